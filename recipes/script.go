@@ -1,15 +1,12 @@
 package recipes
 
 import (
-	"errors"
 	"path"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"github.com/dop251/goja/parser"
 
 	"towel/internal/diag"
 	"towel/internal/yamldoc"
@@ -77,20 +74,23 @@ func (p ToolPatterns) Allow(tool string) bool {
 // ScriptOf returns a script's header. Its mistakes are among the document's Problems.
 func ScriptOf(d *Document) *Script { return Compiled(d, readScript) }
 
+const longestScriptHeader = 8 << 10
+
+// readScript leaves the JavaScript itself alone: parsing it can take any amount
+// of time, so only the script's own process does that.
 func readScript(d *Document) *Script {
-	s, file := new(Script), &diag.File{Path: d.Source.Path, Text: d.Source.Text}
-	// A source map comment would have the parser read whatever file it names.
-	_, err := parser.ParseFile(nil, file.Path, file.Text, 0, parser.WithDisableSourceMaps)
-	if mistakes, ok := errors.AsType[parser.ErrorList](err); ok {
-		// Those after the first mostly follow from it.
-		s.problems.Errorf(positionIn(file, mistakes[0].Offset), "not valid JavaScript: %s", mistakes[0].Message)
+	s, block := new(Script), docBlock.FindStringSubmatchIndex(d.Source.Text)
+	if block == nil {
+		return s
 	}
-	if block := docBlock.FindStringSubmatchIndex(file.Text); block != nil {
-		header := file.Text[block[2]:block[3]]
-		for _, at := range docTag.FindAllStringSubmatchIndex(header, -1) {
-			value := strings.Join(strings.Fields(docMargin.ReplaceAllString(header[at[4]:at[5]], " ")), " ")
-			s.readTag(header[at[2]:at[3]], &yamldoc.Node{Kind: yamldoc.String, Text: value, Pos: positionIn(file, block[2]+at[2]-1)})
-		}
+	header := d.Source.Text[block[2]:block[3]]
+	if len(header) > longestScriptHeader {
+		s.problems.Errorf(d.Source.At(block[0]), "the first /** block is the script's header, which may hold 8 KiB; move the rest to another comment")
+		return s
+	}
+	for _, at := range docTag.FindAllStringSubmatchIndex(header, -1) {
+		value := strings.Join(strings.Fields(docMargin.ReplaceAllString(header[at[4]:at[5]], " ")), " ")
+		s.readTag(header[at[2]:at[3]], &yamldoc.Node{Kind: yamldoc.String, Text: value, Pos: d.Source.At(block[2] + at[2] - 1)})
 	}
 	return s
 }
@@ -133,8 +133,9 @@ func (s *Script) readTag(tag string, value *yamldoc.Node) {
 	}
 }
 
-func positionIn(file *diag.File, offset int) diag.Pos {
-	before := file.Text[:min(offset, len(file.Text))]
+// At returns the position of a byte of the text.
+func (s *Source) At(offset int) diag.Pos {
+	before := s.Text[:min(max(offset, 0), len(s.Text))]
 	line := before[strings.LastIndexByte(before, '\n')+1:]
-	return diag.Pos{File: file, Line: strings.Count(before, "\n") + 1, Col: utf8.RuneCountInString(line) + 1}
+	return diag.Pos{File: &diag.File{Path: s.Path, Text: s.Text}, Line: strings.Count(before, "\n") + 1, Col: utf8.RuneCountInString(line) + 1}
 }

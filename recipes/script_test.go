@@ -45,8 +45,8 @@ func TestAMisspeltTagIsPointedOut(t *testing.T) {
 	require.Contains(t, script("/** @allowtool lookup */").Problems[0].String(), `did you mean "allowTools"?`)
 }
 
-func TestAScriptThatNestsWithoutEndIsRefused(t *testing.T) {
-	require.ErrorContains(t, script(strings.Repeat("(", 100_000)).Problems.Err(), "nesting depth")
+func TestAHeaderWithoutEndIsRefused(t *testing.T) {
+	require.ErrorContains(t, script("/**"+strings.Repeat("@a\n", 300_000)+"*/").Problems.Err(), "s.js:1:1: the first /** block")
 }
 
 func TestAnyScriptsMistakesLieWithinIt(t *testing.T) {

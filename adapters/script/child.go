@@ -19,6 +19,8 @@ import (
 // request is what a child is sent before each step, as a line of JSON. It
 // answers with a line that holds a hactar.Report.
 type request struct {
+	// CompileOnly has it answer with a *mistake instead, and run nothing.
+	CompileOnly bool `json:"compileOnly,omitempty"`
 	// Source and Program are in the first only.
 	Source  string            `json:"source,omitempty"`
 	Program json.RawMessage   `json:"program,omitempty"`
@@ -65,14 +67,13 @@ func start(args []string) (*child, error) {
 	c.out.Buffer(nil, longestReport)
 	c.end = sync.OnceFunc(func() {
 		_ = cmd.Process.Kill() // it may have exited
-		_ = cmd.Wait()         // advance reads the exit code
+		_ = cmd.Wait()         // exchange reads the exit code
 	})
 	return c, nil
 }
 
 // advance sends what the child has not seen of the journal, and waits for its report.
 func (c *child) advance(ctx context.Context, j job) (report hactar.Report, err error) {
-	defer context.AfterFunc(ctx, c.end)()
 	var next request
 	if c.sent == 0 {
 		c.program, c.sent = j.program(), 1
@@ -81,14 +82,25 @@ func (c *child) advance(ctx context.Context, j job) (report hactar.Report, err e
 	for ; c.sent < len(j.journal); c.sent++ {
 		next.Entries = append(next.Entries, json.RawMessage(j.journal[c.sent].Text))
 	}
-	if _, err := c.in.Write(append(codec.Encode(next), '\n')); err == nil && c.out.Scan() && codec.Decode(c.out.Bytes(), &report) == nil {
-		return report, nil
+	err = c.exchange(ctx, next, &report)
+	if passed, ok := errors.AsType[limit](err); ok {
+		return hactar.Report{Error: string(passed)}, nil
+	}
+	return report, err
+}
+
+// exchange sends a request and decodes the answer. If none comes, the child is
+// gone, and the error may be the limit that it passed.
+func (c *child) exchange(ctx context.Context, r request, answer any) error {
+	defer context.AfterFunc(ctx, c.end)()
+	if _, err := c.in.Write(append(codec.Encode(r), '\n')); err == nil && c.out.Scan() && codec.Decode(c.out.Bytes(), answer) == nil {
+		return nil
 	}
 	if c.end(); ctx.Err() != nil {
-		return hactar.Report{}, ctx.Err()
+		return ctx.Err()
 	}
-	if reason, known := exitReasons[c.cmd.ProcessState.ExitCode()]; known {
-		return hactar.Report{Error: reason}, nil
+	if passed, known := exitReasons[c.cmd.ProcessState.ExitCode()]; known {
+		return passed
 	}
-	return hactar.Report{}, fmt.Errorf("%w (%s)", errDied, c.cmd.ProcessState)
+	return fmt.Errorf("%w (%s)", errDied, c.cmd.ProcessState)
 }

@@ -17,6 +17,7 @@ import (
 
 	"towel/engines/hactar"
 	"towel/internal/codec"
+	"towel/recipes"
 )
 
 const (
@@ -171,7 +172,11 @@ func (in *interpreter) fromJSON(text []byte) goja.Value {
 }
 
 func (in *interpreter) run(source string) (report hactar.Report) {
-	value, err := in.RunScript(in.path, source)
+	compiled, wrong := compile(in.path, source)
+	if wrong != nil {
+		return hactar.Report{Error: fmt.Sprintf("Line %d: %s", (&recipes.Source{Text: source}).At(wrong.Offset).Line, wrong.Message)}
+	}
+	value, err := in.RunProgram(compiled)
 	if err != nil {
 		return in.failed(err)
 	}

@@ -30,7 +30,12 @@ const (
 	exitCompute = 11
 )
 
-var exitReasons = map[int]string{
+// limit tells a script's author which limit it passed.
+type limit string
+
+func (l limit) Error() string { return string(l) }
+
+var exitReasons = map[int]limit{
 	exitFatal:   "It asked for more memory than it can have, or broke the interpreter.",
 	exitMemory:  "It used more than 256 MiB of memory. Have it work on less at a time.",
 	exitCompute: "It used up its compute budget. Look for an endless loop or a slow regular expression, or raise @statements.",

@@ -1,14 +1,18 @@
 // Package script runs Hactar's scripts, each in a child process that has no
 // environment and can be killed. The interpreter alone could neither bound its
-// memory nor interrupt a built-in.
+// memory nor interrupt a built-in or its own parser.
 package script
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"slices"
 	"sync"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/semaphore"
 
 	"towel/engines"
 	"towel/engines/hactar"
@@ -24,8 +28,11 @@ const (
 
 // Runner keeps the child processes.
 type Runner struct {
-	args  []string
-	slots chan struct{}
+	args []string
+	// Checks have turns of their own, since a script may keep its turn for an hour.
+	running, checking *semaphore.Weighted
+	// checked holds the verdict on each text that was checked lately.
+	checked *lru.Cache[[sha256.Size]byte, *mistake]
 
 	mu   sync.Mutex
 	room int      // for idle children
@@ -35,7 +42,9 @@ type Runner struct {
 // NewRunner returns a runner that starts this program with the given arguments,
 // on which it must call Serve.
 func NewRunner(args ...string) *Runner {
-	return &Runner{args: args, slots: make(chan struct{}, mostRunning), room: mostIdle}
+	r := &Runner{args: args, running: semaphore.NewWeighted(mostRunning), checking: semaphore.NewWeighted(mostChecking), room: mostIdle}
+	r.checked, _ = lru.New[[sha256.Size]byte, *mistake](verdictsKept) // fails only for a size below 1
+	return r
 }
 
 // Close ends the idle children, and from then on each child after its step.
@@ -61,12 +70,10 @@ type job struct {
 func (j job) program() string { return j.journal[0].Text }
 
 func (r *Runner) step(ctx context.Context, j job) (hactar.Report, error) {
-	select {
-	case r.slots <- struct{}{}:
-		defer func() { <-r.slots }()
-	case <-ctx.Done():
-		return hactar.Report{}, ctx.Err()
+	if err := r.running.Acquire(ctx, 1); err != nil {
+		return hactar.Report{}, err
 	}
+	defer r.running.Release(1)
 	began := time.Now()
 	limited, cancel := context.WithTimeout(ctx, j.Within)
 	defer cancel()

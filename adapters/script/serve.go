@@ -26,10 +26,20 @@ func Serve() {
 		}
 	}()
 	first, program := <-requests, hactar.Program{}
+	if first.CompileOnly {
+		watch(0)
+		_, wrong := compile("", first.Source)
+		tellRunner(wrong)
+		os.Exit(0)
+	}
 	must(codec.Decode(first.Program, &program))
 	j := &journal{requests: requests, watch: watch(program.Statements), now: program.Began}
 	j.add(first)
 	j.end(newInterpreter(program, j).run(first.Source))
+}
+
+func tellRunner(answer any) {
+	_, _ = os.Stdout.Write(append(codec.Encode(answer), '\n')) // with the runner gone, the input ends too
 }
 
 func must(err error) {
@@ -76,7 +86,7 @@ func (j *journal) answer(call hactar.Call) hactar.Entry {
 
 func (j *journal) report(report hactar.Report) {
 	report.Notes = j.notes
-	_, _ = os.Stdout.Write(append(codec.Encode(report), '\n')) // with the runner gone, the input ends too
+	tellRunner(report)
 }
 
 func (j *journal) end(report hactar.Report) {
