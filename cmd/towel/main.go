@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -37,6 +36,7 @@ type commandLine struct {
 	Check checkCommand `cmd:"" help:"Report every mistake in recipes, plans and towel.yaml."`
 
 	Plans    planCommands `embed:""`
+	Init     initCommand  `cmd:"" help:"Write a commented starter home, keeping any file that is there."`
 	Manifest struct {
 		Slack   slackManifestCommands   `embed:""`
 		Discord discordManifestCommands `embed:""`
@@ -85,12 +85,4 @@ func run() error {
 	context.AfterFunc(ctx, restore)
 	a := newApp(ctx, cli.Settings)
 	return errors.Join(command.Run(a), a.close())
-}
-
-type versionCommand struct{}
-
-func (versionCommand) Run() error {
-	info, _ := debug.ReadBuildInfo()
-	_, err := fmt.Println("towel", info.Main.Version, info.GoVersion)
-	return err
 }
