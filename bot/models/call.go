@@ -73,7 +73,7 @@ type call struct {
 	draft     func(string)
 
 	reserved, spent session.Spend
-	result          string // of the last attempt
+	model, result   string // of the last attempt
 }
 
 // Prepare returns the function that makes an admitted call.
@@ -96,8 +96,9 @@ func (c *Caller) Prepare(s *session.Session, w *session.Work) func(context.Conte
 		if err := charge.Reserve(ctx); err != nil {
 			return session.Outcome{Event: engines.ModelFailed{Key: call.key, Reason: port.FailureOf(err).Reason}}
 		}
+		began := time.Now()
 		event := call.ask(ctx)
-		return session.Outcome{Event: event, Spent: call.spent, Writes: charge.Settle(call.spent)}
+		return session.Outcome{Event: event, Spent: call.spent, Writes: charge.Settle(call.spent), Model: call.model, Took: time.Since(began)}
 	}
 }
 
@@ -188,7 +189,7 @@ func (c *call) attempt(ctx context.Context, model Model, r port.Request) (port.R
 }
 
 func (c *call) record(ctx context.Context, a Attempt, failure *port.Failure) {
-	if c.spent = c.spent.Plus(a.Spent); c.Observe != nil {
+	if c.model, c.spent = a.Model, c.spent.Plus(a.Spent); c.Observe != nil {
 		c.Observe(a)
 	}
 	level, cause := slog.LevelDebug, error(nil)

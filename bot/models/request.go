@@ -25,20 +25,40 @@ type question struct {
 	engine string
 }
 
-func (c *Caller) question(s *session.Session, w *session.Work) (question, error) {
-	p := s.Process(w.Process)
+// briefOf returns a question that has only what its system prompt is made of,
+// and the settings that go with that.
+func briefOf(s *session.Session, p *session.Process, prompt string) (question, recipes.Settings) {
 	engine, spec := s.Engine(p)
-	history, settings := s.History(p), s.Settings(p)
-	speaksAs := engine
+	prompt, settings := cmp.Or(prompt, engine.Prompt), s.Settings(p)
 	if settings.InheritPrompt && p.Parent != "" {
 		parent := s.Process(p.Parent)
-		speaksAs, spec = s.Engine(parent)
+		engine, spec = s.Engine(parent)
 		settings = s.Settings(parent)
 	}
-	q := question{spec: spec, engine: speaksAs.Name, prompt: cmp.Or(w.Model.Prompt, engine.Prompt), Request: port.Request{
+	return question{spec: spec, engine: engine.Name, prompt: prompt}, settings
+}
+
+// SystemPrompt returns the system prompt of a call that a process has made.
+// Without a catalog, a prompt that differs by tier is given as for a large model.
+func SystemPrompt(catalog *Catalog, s *session.Session, p *session.Process, call session.Call) (string, error) {
+	q, settings := briefOf(s, p, call.Prompt)
+	var model Model
+	model.Endpoint, model.Name, _ = strings.Cut(call.Model, ":")
+	if catalog != nil {
+		model.fast = slices.ContainsFunc(catalog.Chain(settings.Models()), func(m Model) bool { return m.fast && m.is(model) })
+	}
+	request, err := q.requestFor(model)
+	return request.System, err
+}
+
+func (c *Caller) question(s *session.Session, w *session.Work) (question, error) {
+	p := s.Process(w.Process)
+	q, settings := briefOf(s, p, w.Model.Prompt)
+	history := s.History(p)
+	q.Request = port.Request{
 		Messages: slices.Concat(history[:len(history)-w.Model.Skip], w.Model.Messages),
 		Schema:   w.Model.Schema, Sampling: settings.Sampling, ForbidTools: w.Model.Tools == engines.ToolsDescribed,
-	}}
+	}
 	if w.Model.Tools != engines.NoTools {
 		q.Tools = c.Tools(s, p)
 	}

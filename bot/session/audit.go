@@ -20,6 +20,9 @@ type Entry struct {
 	Delegation  *Delegation `json:"delegation,omitempty"`
 	EscalatedTo []string    `json:"escalatedTo,omitempty"`
 
+	// A tool call was made by Process, and ended At.
+	Process string              `json:"process,omitempty"`
+	Took    time.Duration       `json:"took,omitempty"`
 	Tool    string              `json:"tool,omitempty"`
 	Args    json.RawMessage     `json:"args,omitempty"`
 	Failure engines.ToolFailure `json:"failure,omitempty"`

@@ -33,6 +33,7 @@ func (s *Session) Forget(before time.Time) {
 	for _, p := range filter(processes, func(p *Process) bool { return expired[p.Run] != nil }) {
 		s.putAt(store.Key{Scope: s.ID, Name: processName(p.ID)}, nil)
 		s.deleteAll(historyName(p.ID) + "/")
+		s.deleteAll(callsName(p.ID) + "/")
 	}
 	if !slices.ContainsFunc(processes, func(p *Process) bool { return expired[p.Run] == nil }) {
 		s.deleteAll("")

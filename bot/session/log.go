@@ -14,39 +14,39 @@ import (
 // thus costs no record of its own, and a long one no more than this per commit.
 const tailBytes = 4 << 10
 
-// Log is an append-only list of messages. Older ones are stored in chunks, each
-// named for the count of messages up to its end.
-type Log struct {
-	Chunked int               `json:"chunked,omitempty"`
-	Tail    []engines.Message `json:"tail,omitempty"`
+// Log is an append-only list. Older entries are stored in chunks, each named for
+// the count of entries up to its end.
+type Log[T any] struct {
+	Chunked int `json:"chunked,omitempty"`
+	Tail    []T `json:"tail,omitempty"`
 }
 
-// Len returns the number of messages ever appended.
-func (l *Log) Len() int { return l.Chunked + len(l.Tail) }
+// Len returns the number of entries ever appended.
+func (l *Log[T]) Len() int { return l.Chunked + len(l.Tail) }
 
 func chunkName(log string, end int) string { return fmt.Sprintf("%s/%09d", log, end) }
 
-// since returns the messages from an index on, reading only the chunks needed.
-func (l *Log) since(s *Session, name string, from int) []engines.Message {
+// since returns the entries from an index on, reading only the chunks needed.
+func (l *Log[T]) since(s *Session, name string, from int) []T {
 	if from >= l.Chunked {
 		return slices.Clone(l.Tail[from-l.Chunked:])
 	}
 	chunks, err := s.env.Store.List(s.ctx, store.Range{Scope: s.ID, Prefix: name + "/", After: chunkName(name, from)})
 	Must(err)
-	var messages []engines.Message
+	var entries []T
 	for _, chunk := range chunks {
 		// A reader that is not the owner may see chunks newer than its head.
 		if end, _ := strconv.Atoi(strings.TrimPrefix(chunk.Name, name+"/")); end <= l.Chunked {
-			var part []engines.Message
+			var part []T
 			decode(chunk.Value, &part)
-			messages = append(messages, part...)
+			entries = append(entries, part...)
 		}
 	}
-	return append(messages[len(messages)-(l.Chunked-from):], l.Tail...)
+	return append(entries[len(entries)-(l.Chunked-from):], l.Tail...)
 }
 
-func (l *Log) spill(s *Session, name string) {
-	if Size(l.Tail) > tailBytes {
+func (l *Log[T]) spill(s *Session, name string, size func([]T) int) {
+	if size(l.Tail) > tailBytes {
 		s.put(chunkName(name, l.Len()), l.Tail)
 		l.Chunked, l.Tail = l.Len(), nil
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"towel/bot/port"
 	"towel/engines"
@@ -82,7 +83,12 @@ type Process struct {
 	Launch
 	State json.RawMessage `json:"state,omitempty"`
 
-	Log Log `json:"log"`
+	// Began is when it was started, and Finished when it last got a Result.
+	Began    time.Time `json:"began"`
+	Finished time.Time `json:"finished,omitzero"`
+
+	Calls Log[loggedCall]      `json:"calls"`
+	Log   Log[engines.Message] `json:"log"`
 	// Compacted is the index in Log at which the history now begins.
 	Compacted int `json:"compacted,omitempty"`
 
@@ -122,6 +128,7 @@ type opened struct {
 
 func processName(id string) string { return "process/" + id }
 func historyName(id string) string { return "history/" + id }
+func callsName(id string) string   { return "calls/" + id }
 
 // Process returns a process of the session, or nil.
 func (s *Session) Process(id string) *Process {
@@ -154,7 +161,8 @@ func (s *Session) TouchProcess(p *Process) {
 
 func (p *Process) record(s *Session) *Process {
 	p.changed = false
-	p.Log.spill(s, historyName(p.ID))
+	p.Log.spill(s, historyName(p.ID), Size)
+	p.Calls.spill(s, callsName(p.ID), sizeOfCalls)
 	if p.opened != nil {
 		p.State = codec.Encode(p.opened.machine)
 	}
@@ -220,7 +228,7 @@ func (s *Session) spawn(r Request, parent *Process) (*Process, *Refusal) {
 	if refusal := RefusalIn(err); refusal != nil {
 		return nil, refusal
 	}
-	p := &Process{ID: strconv.Itoa(s.next()), Launch: launch}
+	p := &Process{ID: strconv.Itoa(s.next()), Launch: launch, Began: s.Now}
 	if p.Run = s.ID + "-" + p.ID; parent != nil {
 		p.Parent, p.Run = parent.ID, parent.Run
 		s.countStart(parent)
@@ -232,6 +240,7 @@ func (s *Session) spawn(r Request, parent *Process) (*Process, *Refusal) {
 
 func (s *Session) remember(p *Process, messages []engines.Message) {
 	o := s.open(p)
+	p.shareReplies(messages)
 	o.history, p.Log.Tail = append(o.history, messages...), append(p.Log.Tail, messages...)
 }
 

@@ -256,7 +256,7 @@ func (s *Session) Abandon(run *Run, reason string) {
 		over = append(over, s.Process(w.Process))
 	}
 	for _, p := range over {
-		p.Result = &failed
+		p.Result, p.Finished = &failed, s.Now
 		s.releaseClaims(p)
 		s.TouchProcess(p)
 	}

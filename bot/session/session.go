@@ -172,7 +172,7 @@ func (s *Session) Changes() (store.Commit, bool) {
 	for _, p := range s.changedProcesses {
 		s.put(processName(p.ID), p.record(s))
 	}
-	s.Thread.Transcript.spill(s, transcriptName)
+	s.Thread.Transcript.spill(s, transcriptName, Size)
 	s.put(headName, &s.Head)
 	commit := store.Commit{Batch: s.batch, Wake: s.wake()}
 	s.changed, s.receipted, s.changedProcesses, s.batch = false, false, nil, store.Batch{}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"towel/engines"
 	"towel/recipes"
@@ -220,7 +221,8 @@ func (s *Session) continueChild(w *Work, child *Process, event engines.Event) {
 // revive takes back a process's result, and for a root, the end of its run.
 func (s *Session) revive(p *Process) {
 	s.TouchProcess(p)
-	if p.Result, p.Stopping = nil, nil; p.Ended != nil {
+	p.Result, p.Finished, p.Stopping = nil, time.Time{}, nil
+	if p.Ended != nil {
 		s.begin(p.Ended)
 		p.Ended = nil
 	}
@@ -231,7 +233,7 @@ func (s *Session) finish(p *Process, result engines.Result) {
 	if p.Stopping != nil && result.Outcome != engines.Done {
 		result.Outcome = engines.Stopped
 	}
-	p.Result = &result
+	p.Result, p.Finished = &result, s.Now
 	s.cancelAll(p, engines.Actor{})
 	s.releaseClaims(p)
 	if w := find(s.Work, func(w *Work) bool { return w.Child == p.ID }); w != nil {

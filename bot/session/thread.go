@@ -29,7 +29,7 @@ const (
 // Thread is the conversation: what has been said, and who answers.
 type Thread struct {
 	// Transcript holds people's messages, the host's answers and runs' results.
-	Transcript Log `json:"transcript"`
+	Transcript Log[engines.Message] `json:"transcript"`
 
 	// HostRecipe answers messages in place of Arthur; Host is its process, once it has one.
 	HostRecipe string `json:"hostRecipe,omitempty"`

@@ -29,6 +29,8 @@ type Work struct {
 	Going bool `json:"going,omitempty"`
 	// Cancelled work stays until it has really ended, but its result is dropped.
 	Cancelled bool `json:"cancelled,omitempty"`
+	// Context is the part of the process's Log that a model call is sent.
+	Context span `json:"context,omitzero"`
 	// Reserved is the most that a model call can cost.
 	Reserved Spend `json:"reserved,omitzero"`
 	// Approval is the answer that let a tool call go.
@@ -67,6 +69,9 @@ type Outcome struct {
 	Event  engines.Event
 	Spent  Spend
 	Writes store.Batch
+	// Model is the last that a model call tried, and Took how long all its attempts did.
+	Model string
+	Took  time.Duration
 	// Offer is a file for the thread to get when the run ends.
 	Offer *Offer
 }
@@ -97,7 +102,12 @@ func (s *Session) await(p *Process, key string) *Work {
 }
 
 // Release lets a call start.
-func (s *Session) Release(w *Work) { s.changed, w.Going = true, true }
+func (s *Session) Release(w *Work) {
+	if s.changed, w.Going = true, true; w.Model != nil {
+		p := s.Process(w.Process)
+		w.Context = span{p.Compacted, p.Log.Len() - w.Model.Skip}
+	}
+}
 
 // Complete ends work with the event that answers it.
 func (s *Session) Complete(w *Work, event engines.Event) {
@@ -112,6 +122,9 @@ func (s *Session) Performed(w *Work, outcome Outcome) {
 	if run := s.liveRun(w.Run); run != nil && w.Going {
 		if outcome.Offer != nil {
 			run.offer(*outcome.Offer)
+		}
+		if w.Model != nil {
+			s.logCall(w, outcome)
 		}
 		s.countTokens(w, outcome.Spent.Tokens)
 		s.guard(w).Ended(s, w, outcome)
