@@ -25,6 +25,8 @@ type Card struct {
 	// Timeout counts from the card's delivery. Zero waits for ever.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	recipes.Policy
+	// OrAdmins lets the admins answer beside the approvers.
+	OrAdmins bool `json:"orAdmins,omitempty"`
 	// Casual cards offer only their options, and send no reminders.
 	Casual bool `json:"casual,omitempty"`
 	// ButtonsOnly refuses typed answers.

@@ -79,6 +79,9 @@ type Start struct {
 	SeesThread bool
 	// Context reaches the child whatever its recipe says.
 	Context []Message
+	// Fresh starts the child as its requester could have: from the library as it
+	// is now, and with no right to what was frozen for the processes above it.
+	Fresh bool
 }
 
 // Steer sends Input to a child that has ended and whose engine Converses. A
@@ -173,6 +176,13 @@ type Say struct {
 	As   *Persona
 	// Aside marks a note on how the run is going, which is shown quietly.
 	Aside bool
+	File  *Download
+}
+
+// Download is a text that is offered as a file.
+type Download struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
 }
 
 // Persona is a name and a face to post under.
@@ -200,6 +210,12 @@ type Result struct {
 	Text string `json:"text,omitempty"`
 	// Data is the answer as JSON, for programs.
 	Data json.RawMessage `json:"data,omitempty"`
+	// Actions go on the message that ends a run.
+	Actions []Action `json:"actions,omitempty"`
+	// Calls counts model calls, for the engines that others keep count of.
+	Calls int `json:"calls,omitempty"`
+	// Stuck marks a failure that is the plan's own: it had no way on.
+	Stuck bool `json:"stuck,omitempty"`
 }
 
 // Outcome is the kind of a Result.

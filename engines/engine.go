@@ -150,6 +150,8 @@ type Step struct {
 	Note   string `json:"note,omitempty"`
 	Status Status `json:"status"`
 	Depth  int    `json:"depth,omitempty"`
+	// Child is the key of a running child whose own checklist goes below the step.
+	Child string `json:"-"`
 }
 
 // Status is the state of a Step.
@@ -167,6 +169,9 @@ const (
 
 // Action is a button that sends the process a Command with the given text.
 type Action struct {
-	Label   string
-	Command string // a short word
+	Label   string `json:"label"`
+	Command string `json:"command"` // a short word
+	// Asks, if set, labels a form's one field, in at most 24 ASCII characters.
+	// What is written there follows Command, after a space.
+	Asks string `json:"asks,omitempty"`
 }

@@ -78,10 +78,7 @@ const (
 )
 
 // File is a text that is offered for download.
-type File struct {
-	Name string `json:"name"`
-	Text string `json:"text"`
-}
+type File = engines.Download
 
 // Form asks for text. It comes back as an Inbound whose Button is the form's ID.
 type Form struct {
