@@ -36,6 +36,8 @@ type Caller struct {
 	// Files holds the sessions' attachments.
 	Files store.Reader
 	Log   *slog.Logger
+	// Only, if set, is the one platform whose calls are made. The others' fail.
+	Only string
 	// Observe, if set, hears of each attempt, from any goroutine.
 	Observe func(Attempt)
 }
@@ -79,6 +81,9 @@ type call struct {
 // Prepare returns the function that makes an admitted call.
 func (c *Caller) Prepare(s *session.Session, w *session.Work) func(context.Context, func(string)) session.Outcome {
 	q, err := c.question(s, w)
+	if c.Only != "" && s.Place.Platform != c.Only {
+		err = ErrNoModel
+	}
 	charge := c.Ledger.Charge(s, w)
 	call := &call{
 		Caller: c, question: q, key: w.Key, session: s.ID, run: w.Run, channel: s.Place.Channel,

@@ -76,10 +76,12 @@ type Listing struct {
 // RunsScope holds a Listing of every run, in the order of their starts.
 const RunsScope = "runs"
 
-// OpenRunsOf selects a record for each of a person's open runs. Its value is
-// the run's id.
+// OpenScope holds a record for each open run. Its value is the run's id.
+const OpenScope = "open"
+
+// OpenRunsOf selects a person's records in OpenScope.
 func OpenRunsOf(platform, userID string) store.Range {
-	return store.Range{Scope: "open", Prefix: platform + "/" + userID + "/"}
+	return store.Range{Scope: OpenScope, Prefix: platform + "/" + userID + "/"}
 }
 
 func (s *Session) openKey(run *Run) store.Key {
@@ -276,16 +278,18 @@ func (s *Session) SetAside(reason string) {
 	}
 }
 
-// Progress returns the checklist of a run, which is empty if its engine has none.
-func (s *Session) Progress(run *Run) (progress engines.Progress) {
+// Progress returns the checklist of a run.
+func (s *Session) Progress(run *Run) engines.Progress { return s.Checklist(s.Process(run.Root())) }
+
+// Checklist returns the progress of a process, which is empty if its engine has none.
+func (s *Session) Checklist(p *Process) (progress engines.Progress) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			s.env.Log.Error("an engine could not report its progress", "run", run.ID, "cause", cause)
+			s.env.Log.Error("an engine could not report its progress", "run", p.Run, "cause", cause)
 		}
 	}()
-	root := s.Process(run.Root())
-	if reporter, ok := s.open(root).machine.(engines.Reporter); ok {
-		return reporter.Progress(s.view(root))
+	if reporter, ok := s.open(p).machine.(engines.Reporter); ok {
+		return reporter.Progress(s.view(p))
 	}
 	return progress
 }
