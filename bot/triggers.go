@@ -17,7 +17,7 @@ func (b *Bot) Trigger(ctx context.Context, key string, in port.Inbound) (id stri
 	id = session.NewID("trigger", in.Place.Platform, in.Place.Channel, key)
 	// What has begun stays begun, even if the library would now refuse it.
 	begun, err := b.Triggered(ctx, id)
-	if err == nil && begun.Run == "" {
+	if err == nil && begun.Run == "" && in.Trigger.Recipe != "" {
 		r := commands.RequestOf(in.Trigger, in.Trigger.Requester())
 		r.Place = in.Place
 		_, err = b.desk.Library.Resolve(ctx, r)

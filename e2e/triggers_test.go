@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -136,9 +137,7 @@ var triggerScenes = map[string]func(*testing.T, *pipeline){
 	},
 
 	"a repeating alert has one thread until it is resolved": func(t *testing.T, p *pipeline) {
-		alert := func(status string) string {
-			return p.deliver("alerts", fmt.Sprintf(`{"status": %q, "groupKey": "{}:{}", "commonLabels": {"service": "orders @everyone"}}`, status))
-		}
+		alert := func(status string) string { return p.alert(status, "orders @everyone") }
 		require.Equal(t, "started", alert("firing"))
 		th := p.opened(1)
 		card := th.awaitCard("Approve")
@@ -165,15 +164,90 @@ var triggerScenes = map[string]func(*testing.T, *pipeline){
 	},
 }
 
+func TestAHookWhoseStartWasRefusedLateRunsForARepeatAndNotForTheEnd(t *testing.T) {
+	t.Parallel()
+	chat := slacktest.New(t, slacktest.SocketMode)
+	p := newPipelineIn(t, chat, "sqlite", fakechat.Channel{Shared: true})
+	for _, service := range []string{"ending", "lasting"} {
+		require.Equal(t, "started", p.alert("firing", service))
+	}
+	eventually(t, "both are refused", func() bool { return strings.Count(p.log.String(), "a trigger was refused") == 2 })
+	p.end(syscall.SIGTERM)
+	p.addSetting("access: { sharedChannels: [" + p.channel + "] }")
+	p.start()
+
+	require.Equal(t, "closed", p.alert("resolved", "ending"))
+	require.Equal(t, "started", p.alert("firing", "lasting"))
+	p.opened(1).await("Restart lasting?")
+	p.end(syscall.SIGTERM)
+	require.Len(t, p.roots(), 1)
+}
+
+func TestTriggersAreTheSameOnEitherReplica(t *testing.T) {
+	t.Parallel()
+	first := newPipeline(t, slacktest.New(t, slacktest.SocketMode), "redis")
+	second := &pipeline{&world{server: first.serve(first.chat), channel: first.channel, requester: first.requester}, first.approvers}
+
+	jobs := []*ciJob{first.deploy("4f2a9c1", "DEPLOY_ID=7"), second.deploy("4f2a9c1", "DEPLOY_ID=7")}
+	th := first.opened(1)
+	card := th.awaitCard("Approve")
+	for _, job := range jobs {
+		job.awaitProgress("Deploy 4f2a9c1 to prod?")
+	}
+	for _, approver := range first.approvers {
+		th.as(approver).click(card, "Approve")
+	}
+	for _, job := range jobs {
+		require.Contains(t, job.wait().stdout, "4f2a9c1 is live")
+	}
+	require.Equal(t, "changes deploy smoke", first.operations())
+
+	var senders sync.WaitGroup
+	for _, replica := range []*pipeline{first, second, first, second} {
+		senders.Go(func() { replica.alert("firing", "orders") })
+	}
+	senders.Wait()
+	require.Equal(t, "closed", second.alert("resolved", "orders"))
+	th = first.opened(2)
+	th.await("Reported as over")
+	require.Equal(t, 3, th.count("Still firing."))
+	require.Len(t, first.roots(), 2)
+}
+
+func TestAKeyWhoseRunIsPastItsRetentionStartsNothing(t *testing.T) {
+	t.Parallel()
+	clock := newFakeClock(t)
+	clock.advance(-48 * time.Hour)
+	p := newPipeline(t, slacktest.New(t, slacktest.SocketMode), "sqlite", clock.env())
+	job := p.deploy("4f2a9c1", "DEPLOY_ID=7")
+	th := p.opened(1)
+	th.as(p.approvers[0]).click(th.awaitCard("Approve"), "Reject")
+	require.Equal(t, 1, job.wait().code)
+
+	p.end(syscall.SIGTERM)
+	p.addSetting("retention: { days: 1 }")
+	clock.advance(48 * time.Hour)
+	p.start()
+	eventually(t, "the run is forgotten", func() bool { return !strings.Contains(p.towel("", "runs").stdout, "release") })
+	again := p.deploy("4f2a9c1", "DEPLOY_ID=7").wait()
+	require.Equal(t, 2, again.code)
+	require.Contains(t, again.stderr, "is past its retention; to run again, use a new idempotency key")
+	require.Equal(t, "changes", p.operations())
+}
+
 // pipeline is the deploy example, with hooks beside it. The requester is a deployer too.
 type pipeline struct {
 	*world
 	approvers []string
 }
 
-func newPipeline(t *testing.T, chat fakechat.Platform, store string) *pipeline {
+func newPipeline(t *testing.T, chat fakechat.Platform, store string, env ...string) *pipeline {
+	return newPipelineIn(t, chat, store, fakechat.Channel{}, env...)
+}
+
+func newPipelineIn(t *testing.T, chat fakechat.Platform, store string, channel fakechat.Channel, env ...string) *pipeline {
 	p := &pipeline{
-		world:     &world{model: fakemodel.New(t), channel: chat.AddChannel(fakechat.Channel{}), requester: chat.AddUser(fakechat.User{Name: "requester"})},
+		world:     &world{model: fakemodel.New(t), channel: chat.AddChannel(channel), requester: chat.AddUser(fakechat.User{Name: "requester"})},
 		approvers: []string{chat.AddUser(fakechat.User{Name: "first approver"}), chat.AddUser(fakechat.User{Name: "second approver"})},
 	}
 	files, example := map[string]string{"strategies/triage.yaml": triagePlan}, os.DirFS("../examples/deploy")
@@ -185,7 +259,7 @@ func newPipeline(t *testing.T, chat fakechat.Platform, store string) *pipeline {
 	ids := strings.NewReplacer("CHANNEL_ID", p.channel, "[lead, oncall]", "["+p.requester+", "+strings.Join(p.approvers, ", ")+"]")
 	files["towel.yaml"] = ids.Replace(files["towel.yaml"] + alertsHook)
 	files["ops.sh"] = "echo $1 >>operations\n" + files["ops.sh"]
-	env := append(p.model.Env("openai"), "TOWEL_CI_TOKEN="+ciSecret, "TOWEL_TOKEN="+ciSecret, "ALERTS_SECRET="+alertsSecret)
+	env = append(slices.Concat(env, p.model.Env("openai")), "TOWEL_CI_TOKEN="+ciSecret, "TOWEL_TOKEN="+ciSecret, "ALERTS_SECRET="+alertsSecret)
 	if store == "redis" {
 		env = append(env, "TOWEL_STORE="+redistest.Start(t).URL("towel"))
 	}
@@ -206,6 +280,16 @@ func (p *pipeline) roots() []fakechat.Message { return p.chat.Thread(p.channel, 
 func (p *pipeline) opened(n int) thread {
 	eventually(p.t, "a thread is opened", func() bool { return len(p.roots()) >= n })
 	return thread{p.t, p.chat, p.channel, p.roots()[n-1].ID, p.requester}
+}
+
+func (p *pipeline) addSetting(line string) {
+	text, err := os.ReadFile(filepath.Join(p.dir, "towel.yaml"))
+	require.NoError(p.t, err)
+	p.write("towel.yaml", string(text)+line+"\n")
+}
+
+func (p *pipeline) alert(status, service string) string {
+	return p.deliver("alerts", fmt.Sprintf(`{"status": %q, "groupKey": "{}:%s", "commonLabels": {"service": %[2]q}}`, status, service))
 }
 
 // deliver returns what the hook did.

@@ -87,8 +87,13 @@ func (s *Server) Routes(mux *http.ServeMux, c Config, getenv func(string) string
 func (s *Server) placeOf(channel yamldoc.At[string], problems *diag.List) port.Place {
 	platforms := slices.Sorted(maps.Keys(s.Platforms))
 	platform, id := splitChannel(channel.Value)
-	if platform == "" && len(platforms) == 1 {
-		platform = platforms[0]
+	// The console is on beside any platform, so its channels must say that they are its own.
+	workspaces := slices.DeleteFunc(slices.Clone(platforms), func(name string) bool {
+		_, is := s.Platforms[name].(port.Workspace)
+		return !is
+	})
+	if platform == "" && len(workspaces) == 1 {
+		platform = workspaces[0]
 	}
 	if s.Platforms[platform] == nil {
 		problems.Errorf(channel.Pos, "a channel must say which of the platforms that are on it belongs to; write %s:%s", strings.Join(platforms, ":"+id+" or "), id)

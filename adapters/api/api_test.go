@@ -37,10 +37,13 @@ var secrets = map[string]string{"CI": ciSecret, "OTHER": otherSecret, "ALERTS": 
 // runtime keeps what it is given, as the bot would.
 type runtime struct {
 	port.Directory
+	port.Workspace
 
 	mu      sync.Mutex
 	inputs  map[string][]port.Inbound
 	results map[string]*engines.Result
+	// refused holds the sessions whose run was refused after it had been accepted.
+	refused map[string]bool
 }
 
 func (r *runtime) Trigger(_ context.Context, key string, in port.Inbound) (string, error) {
@@ -59,6 +62,9 @@ func (r *runtime) Trigger(_ context.Context, key string, in port.Inbound) (strin
 func (r *runtime) Triggered(_ context.Context, id string) (bot.Triggered, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.refused[id] {
+		return bot.Triggered{Found: true, State: "failed", Result: &engines.Result{Outcome: engines.Failed}}, nil
+	}
 	return bot.Triggered{Found: true, Run: id + "-1", State: "waiting", Result: r.results[id]}, nil
 }
 
@@ -88,7 +94,7 @@ func (r *runtime) routes(mux *http.ServeMux, server *api.Server, config string) 
 	if yamldoc.Parse(yamldoc.NewFile("towel.yaml", []byte(config)), &problems).Decode(&c, &problems); len(problems) > 0 {
 		return problems.Err()
 	}
-	server.Bot, server.Platforms, server.Log = r, map[string]port.Directory{"slack": r}, slog.New(slog.DiscardHandler)
+	server.Bot, server.Platforms, server.Log = r, map[string]port.Directory{"slack": r, "console": struct{ port.Directory }{r}}, slog.New(slog.DiscardHandler)
 	return server.Routes(mux, c, func(name string) string { return secrets[name] })
 }
 
@@ -146,7 +152,7 @@ func TestMistakesInTheConfigurationAreRefusedWithTheirPlace(t *testing.T) {
 		token + "channels: C1, secretEnv: SHORT}":     "at least 16 characters",
 		token + "channels: C1, secretEnv: s3cret-x}":  "the secret itself does not belong in this file",
 		token + "channels: [], secretEnv: CI}":        "2:30: an empty list allows nothing",
-		token + "channels: discord:1, secretEnv: CI}": "write slack:1",
+		token + "channels: discord:1, secretEnv: CI}": "write console:1 or slack:1",
 		strings.Replace(twoTokens, "OTHER", "CI", 1):  "token other has the same secret as token ci",
 		"api: {ci: }":                                  "ci has no settings",
 		"hooks: {a/b: {}}":                             `"a/b" cannot be a name`,

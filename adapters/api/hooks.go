@@ -90,7 +90,7 @@ func (s *Server) deliver(r *http.Request, h *receiver, body []byte) (delivered, 
 		return delivered{started, id}, err
 	}
 	if in.Trigger.Repeat = h.repeat(p); closes {
-		in.Trigger.Repeat = "Reported as over by " + markdown.Escape(h.source) + "."
+		in.Trigger = &port.Trigger{Source: h.source, Repeat: "Reported as over by " + markdown.Escape(h.source) + "."}
 	}
 	key := store.Key{Scope: topicsScope, Name: h.source + "/" + digest([]byte(h.place.Channel+"/"+h.ThreadKey.fill(p.at)))}
 	for {
@@ -140,12 +140,13 @@ func (s *Server) join(ctx context.Context, key store.Key, in port.Inbound, quiet
 	if err != nil {
 		return delivered{}, err
 	}
-	if t.Open != "" && !closes && time.Since(t.Heard) > quiet {
+	if t.Open != "" && !closes {
 		last, err := s.Bot.Triggered(ctx, t.Open)
 		if err != nil {
 			return delivered{}, err
 		}
-		if !last.Found || last.Result != nil {
+		refused, over := last.Run == "" && last.Result != nil, !last.Found || last.Result != nil
+		if refused || over && time.Since(t.Heard) > quiet {
 			t.Open = ""
 		}
 	}

@@ -100,6 +100,20 @@ func TestAThreadLastsUntilItIsOverOrQuiet(t *testing.T) {
 	})
 }
 
+func TestARefusedStartIsTriedAgainByARepeatAndNeverByAnEnd(t *testing.T) {
+	withRig(t, alertsHook, func(r *rig) {
+		first := r.alert("firing", "g")
+		r.refused = map[string]bool{first.ID: true}
+		second := r.alert("firing", "g")
+		require.Equal(r.t, "started", second.Action)
+		require.NotEqual(r.t, first.ID, second.ID)
+
+		r.refused[second.ID] = true
+		require.Equal(r.t, "closed", r.alert("resolved", "g").Action)
+		require.Empty(r.t, r.inputs[second.ID][1].Trigger.Recipe)
+	})
+}
+
 func TestDeliveriesThatRaceOpenOneThread(t *testing.T) {
 	withRig(t, alertsHook, func(r *rig) {
 		var senders sync.WaitGroup

@@ -37,7 +37,7 @@ func (c *Call) Trigger() {
 			s.Hear(engines.Message{Role: engines.User, Speaker: t.Source + "; not a person", Text: t.Repeat})
 			s.Post(port.Message{Text: t.Repeat})
 		}
-	default:
+	case s.Triggered == nil && t.Recipe != "": // a session's first start is its only one, even if it is refused
 		if refusal := c.startTriggered(t); refusal != "" {
 			s.RefuseTrigger(t, refusal)
 		}
