@@ -26,6 +26,16 @@ type Terms struct {
 // Restricts reports whether the requester's word alone may not be enough.
 func (p Policy) Restricts() bool { return len(p.Approvers) > 0 || p.Quorum > 1 || p.ExcludeRequester }
 
+// RefuseEmpty reports each of some limits that is written and names nothing, and
+// so would limit nothing. An unquoted #channel is the usual cause.
+func RefuseEmpty(mapping *yamldoc.Node, problems *diag.List, keys ...string) {
+	for _, key := range keys {
+		if list := mapping.Get(key); list != nil && (list.Is(yamldoc.Null) || list.Is(yamldoc.List) && len(list.Items) == 0) {
+			problems.Errorf(list.Pos, "%s is empty; fill it in, or remove the key to do without that limit", key)
+		}
+	}
+}
+
 // Count is a number of people.
 type Count int
 

@@ -14,6 +14,7 @@ import (
 	"towel/bot/tools"
 	"towel/internal/diag"
 	"towel/internal/yamldoc"
+	"towel/recipes"
 )
 
 // Config is the part of towel.yaml about tools.
@@ -66,7 +67,7 @@ func (all *definitions) DecodeYAML(n *yamldoc.Node, problems *diag.List) {
 		if (len(d.Command) > 0) == (d.HTTP != nil) {
 			problems.Errorf(field.Pos, "%s needs either command or http", d.name)
 		}
-		checkPolicy(d.ToolPolicy, field.Pos, problems)
+		checkPolicy(d.ToolPolicy, field.Value, field.Pos, problems)
 		checkReferences(templates, map[string][]string{argsSpace: d.Args.names(), callSpace: callFacts}, problems)
 		d.check(field.Pos, problems)
 		d.HTTP.check(problems)
@@ -102,7 +103,8 @@ func sourceOf(n *yamldoc.Node) string {
 	return string(source)
 }
 
-func checkPolicy(p port.ToolPolicy, at diag.Pos, problems *diag.List) {
+func checkPolicy(p port.ToolPolicy, written *yamldoc.Node, at diag.Pos, problems *diag.List) {
+	recipes.RefuseEmpty(written, problems, "approvers", "allowedUsers", "allowedChannels", "onlyFrom", "only")
 	if p.Restricts() && (p.ReadOnly || p.PreApproved) {
 		problems.Errorf(at, "approvers would never be asked, since readOnly and preApproved need no approval; remove one or the other")
 	}

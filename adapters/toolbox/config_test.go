@@ -47,6 +47,19 @@ func TestEmptyEntriesAreMistakesToo(t *testing.T) {
 	}
 }
 
+func TestALimitThatNamesNothingIsRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		"tools: {a: {command: [x], onlyFrom: []}}":                     "1:37: onlyFrom is empty",
+		"tools:\n  a:\n    command: [x]\n    allowedChannels: #deploy": "allowedChannels is empty",
+		"shell: {unsandboxed: true, approvers: []}":                    "approvers is empty",
+		"mcp: {a: {command: [x], only: []}}":                           "only is empty",
+		"mcp: {a: {command: [x], tools: {drop: {allowedUsers: }}}}":    "allowedUsers is empty",
+	} {
+		_, problems := decode(text)
+		require.ErrorContains(t, problems.Err(), want)
+	}
+}
+
 func TestTheManualsExamplesLoad(t *testing.T) {
 	page, err := os.ReadFile("../../docs/tools.md")
 	require.NoError(t, err)

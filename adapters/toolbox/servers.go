@@ -62,7 +62,7 @@ func (all *servers) DecodeYAML(n *yamldoc.Node, problems *diag.List) {
 		}
 		s.program.check(field.Pos, problems)
 		checkReferences(templates, nil, problems)
-		checkPolicy(s.ToolPolicy, field.Pos, problems)
+		checkPolicy(s.ToolPolicy, field.Value, field.Pos, problems)
 		s.readRules(problems)
 	}
 }
@@ -77,7 +77,7 @@ func (s *server) readRules(problems *diag.List) {
 	for _, field := range s.Tools.Fields {
 		var own port.ToolPolicy
 		field.Value.Decode(&own, problems)
-		checkPolicy(own, field.Pos, problems)
+		checkPolicy(own, field.Value, field.Pos, problems)
 		if _, err := path.Match(field.Key, ""); err != nil {
 			problems.Errorf(field.Pos, "%q is no valid glob; close its [", field.Key)
 		}

@@ -51,7 +51,7 @@ func (s *shell) DecodeYAML(n *yamldoc.Node, problems *diag.List) {
 	}
 	p := program{Command: s.Wrapper, Env: s.Env}
 	s.source, s.secrets = sourceOf(n), secretsIn(p.templates())
-	checkPolicy(s.ToolPolicy, n.Pos, problems)
+	checkPolicy(s.ToolPolicy, n, n.Pos, problems)
 	checkReferences(p.templates(), map[string][]string{callSpace: slices.Concat(callFacts, []string{"dir"})}, problems)
 	if len(s.Wrapper) > 0 {
 		p.check(n.Pos, problems)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"towel/bot/port"
+	"towel/internal/diag"
+	"towel/internal/yamldoc"
 	"towel/recipes"
 )
 
@@ -55,9 +57,18 @@ type Grant struct {
 	WriteDocuments bool     `yaml:"writeDocuments"`
 }
 
+// DecodeYAML implements yamldoc.Decoder.
+func (g *Grant) DecodeYAML(n *yamldoc.Node, problems *diag.List) {
+	type plain Grant
+	n.Decode((*plain)(g), problems)
+	recipes.RefuseEmpty(n, problems, "where", "recipes")
+}
+
 // Policy applies a Config. Admins may do everything.
 type Policy struct {
 	Config
+	// Public names the platforms whose members are often strangers.
+	Public []string
 }
 
 // Recognise adds to a person the groups and the admin rights that the operator gives them.
@@ -70,7 +81,7 @@ func (p *Policy) Recognise(person port.Person) port.Person {
 	}
 	slices.Sort(groups)
 	if person.Roles = slices.Concat(person.Roles, groups); len(p.Admins) > 0 {
-		person.Admin = person.In(p.Admins)
+		person.Admin = person.Operator || person.In(p.Admins)
 	}
 	return person
 }
@@ -104,13 +115,13 @@ func (p *Policy) Refusal(person port.Person, place port.Place, channel port.Chan
 	return ""
 }
 
-// level is Talk by default on Discord, whose servers are often open to
-// strangers, and wherever grants are written, since they would else mean nothing.
+// level is Talk by default on a public platform, and wherever grants are written,
+// since they would else mean nothing.
 func (p *Policy) level(place port.Place) Level {
 	switch {
 	case p.Access.Members != "":
 		return p.Access.Members
-	case place.Platform == "discord", len(p.Access.Grants) > 0:
+	case slices.Contains(p.Public, place.Platform), len(p.Access.Grants) > 0:
 		return Talk
 	}
 	return Everything

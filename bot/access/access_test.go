@@ -20,16 +20,23 @@ var (
 )
 
 func policy(t *testing.T, text string) *Policy {
-	var (
-		p        Policy
-		problems diag.List
-	)
-	yamldoc.Parse(&diag.File{Text: text}, &problems).Decode(&p.Config, &problems)
+	c, problems := decode(text)
 	require.Empty(t, problems)
-	return &p
+	return &Policy{Config: c, Public: []string{discord.Platform}}
 }
 
-func TestDiscordMembersMayOnlyTalkAndConveneByDefault(t *testing.T) {
+func decode(text string) (c Config, problems diag.List) {
+	yamldoc.Parse(&diag.File{Text: text}, &problems).Decode(&c, &problems)
+	return c, problems
+}
+
+func TestAnEmptyListDoesNotWidenAGrant(t *testing.T) {
+	_, problems := decode("access:\n  grants:\n    - who: sre\n      where: #ops\n      verbs: [run]\n      recipes: []")
+	require.ErrorContains(t, problems.Err(), "4:13: where is empty")
+	require.ErrorContains(t, problems.Err(), "6:16: recipes is empty")
+}
+
+func TestMembersOfAPublicPlatformMayOnlyTalkAndConveneByDefault(t *testing.T) {
 	p := policy(t, "")
 	require.True(t, p.MayStart(member, slack, deploy))
 	require.True(t, p.MayUseTool(member, slack, "restart"))

@@ -21,6 +21,9 @@ func Refusal(s *session.Session, w *session.Work, person port.Person) string {
 	switch {
 	case slices.ContainsFunc(card.Delegations, func(d session.Delegation) bool { return d.To == person.ID }):
 	case card.Escalated && person.In(card.EscalateTo):
+	case card.OrAdmins && person.Admin:
+	case card.OrAdmins && len(card.Approvers) > 0 && !person.In(card.Approvers):
+		return "That card is for its named approvers and the admins, so it stays open."
 	case len(card.Approvers) > 0 && !person.In(card.Approvers):
 		return "That card is for its named approvers only, so it stays open."
 	case len(card.Approvers) == 0 && !run.ControlledBy(person):

@@ -41,6 +41,7 @@ func (a *app) discordConfig() discord.Config {
 
 // wireDiscord adds Discord to a.platforms if its token is set.
 func (a *app) wireDiscord() error {
+	a.access.Public = append(a.access.Public, "discord")
 	config := a.discordConfig()
 	if config.Token == "" {
 		return nil
