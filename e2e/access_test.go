@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"towel/adapters/discord/discordtest"
 	"towel/adapters/slack/slacktest"
 	"towel/internal/fakechat"
 	"towel/internal/fakemodel"
@@ -93,4 +95,39 @@ func TestTypedAnswersCountOnlyWhenTheyAreWholeAndAddressed(t *testing.T) {
 	th.await("waiting for an answer")
 	th.say("//answer no, it has no tests")
 	th.await("Rejected by requester: it has no tests")
+}
+
+var oneCard = map[string]string{
+	"towel.yaml":          "access: { members: everything }",
+	"strategies/ask.yaml": "phases: [{ name: ask, checkpoint: { type: approval } }]\nresult: { text: Shipped }",
+}
+
+// onSlackAndDiscord runs a test on each platform.
+func onSlackAndDiscord(t *testing.T, files map[string]string, test func(*testing.T, *world)) {
+	t.Parallel()
+	t.Run("slack", func(t *testing.T) { test(t, newWorld(t, slacktest.New(t, slacktest.HTTP), files)) })
+	t.Run("discord", func(t *testing.T) { test(t, newWorld(t, discordtest.New(t), files)) })
+}
+
+func TestATypedAnswerCountsBeforeTowelKnowsThatItsCardIsThere(t *testing.T) {
+	onSlackAndDiscord(t, oneCard, func(_ *testing.T, w *world) {
+		w.chat.Inject(w.channel, fakechat.LostResponse)
+		th := w.mention("//run ask")
+		th.awaitCard("Approve")
+		th.mention("yes")
+		th.await("Shipped")
+	})
+}
+
+func TestATypedAnswerDoesNotCountWhileItsCardIsHeldUp(t *testing.T) {
+	onSlackAndDiscord(t, oneCard, func(t *testing.T, w *world) {
+		w.chat.Inject(w.channel, fakechat.RateLimit)
+		th := w.mention("//run ask")
+		eventually(t, "the card is held up", func() bool { return strings.Contains(w.log.String(), "a message was not delivered") })
+		if answer := th.mention("yes"); th.await("Approval needed").ID < answer {
+			t.Skip("the card came first")
+		}
+		th.awaitPrivate("written before the open card")
+		require.Zero(t, th.count("Shipped"))
+	})
 }

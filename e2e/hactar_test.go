@@ -103,6 +103,24 @@ expect: { outcome: done, text: It has 5 characters. }
 	require.Zero(t, tested.code, tested)
 }
 
+func TestAScriptThatCannotBeParsedIsRefusedBeforeThePlanBegins(t *testing.T) {
+	t.Parallel()
+	h := newHome(t, map[string]string{
+		"scripts/slow.js": strings.Repeat("(a = ", 60) + "1" + strings.Repeat(") => 1", 60),
+		"workflows/late.yaml": `
+states:
+  ask: { type: gate_task, inbox: { title: Begin }, on: { approved: run } }
+  run: { type: script_task, path: slow.js, on: { success: done } }
+  done: { type: terminal }
+`,
+	})
+	const reason = "slow.js:1:1: the script takes too much time or memory to parse"
+	require.Contains(t, h.towel("", "check").stdout, reason)
+	refused := h.towel("", "run", "late")
+	require.Equal(t, 2, refused.code)
+	require.Contains(t, refused.stderr, reason)
+}
+
 func TestCheckFindsMistakesInAScriptThatNothingNames(t *testing.T) {
 	t.Parallel()
 	checked := newHome(t, map[string]string{"scripts/broken.js": "/** @timeout 2h */\nlet a = ;\n"}).towel("", "check")

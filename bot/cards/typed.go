@@ -90,6 +90,19 @@ func decideTyped(s *session.Session, w *session.Work, in port.Inbound, person po
 // postedBefore errs toward no: a "yes" that was meant for something else must
 // not approve a card that its writer had not seen.
 func postedBefore(card *session.OpenCard, in port.Inbound) bool {
-	sentEarlier := !in.SentAt.IsZero() && in.SentAt.Before(card.Asked)
-	return !card.Delivered.IsZero() && !in.StoredAt.Before(card.Delivered) && !sentEarlier
+	return !card.Delivered.IsZero() && !in.StoredAt.Before(card.Delivered) && !sentBefore(card, in)
+}
+
+func sentBefore(card *session.OpenCard, in port.Inbound) bool {
+	return !in.SentAt.IsZero() && in.SentAt.Before(card.Asked)
+}
+
+// InDoubt returns the one open card if only the platform can tell whether a
+// message was written under it, and else nil.
+func InDoubt(s *session.Session, in port.Inbound) *session.Work {
+	open := s.Cards()
+	if len(open) != 1 || in.MessageID == "" || in.Place != s.Place || sentBefore(open[0].Card, in) || postedBefore(open[0].Card, in) {
+		return nil
+	}
+	return open[0]
 }

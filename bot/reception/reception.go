@@ -46,12 +46,17 @@ func (r *Reception) Prepare(s *session.Session, in port.Inbound) (owner.Handler,
 	}
 	place := s.Place
 	catchUp := !s.Thread.CaughtUp && place.Thread != "" && place.Thread != in.MessageID && !r.Urgent(in)
-	if known, ok := r.Directory.known(place, in.UserID); ok && !catchUp && len(in.Attachments) == 0 {
+	doubt := r.sightingFor(s, in)
+	if known, ok := r.Directory.known(place, in.UserID); ok && !catchUp && len(in.Attachments) == 0 && doubt == nil {
 		return func(s *session.Session) { r.handle(s, in, known) }, nil
 	}
 	return nil, func(ctx context.Context) owner.Handler {
 		found, err := r.Directory.lookUp(ctx, place, in, catchUp)
+		sighted := err == nil && doubt != nil && doubt.confirmed(ctx, in)
 		return func(s *session.Session) {
+			if sighted {
+				s.Sighted(doubt.cardID, in.StoredAt)
+			}
 			if err == nil {
 				r.handle(s, in, found)
 			} else if addressed(s, in) {

@@ -135,7 +135,7 @@ func (s *Session) closeCard(w *Work, answer engines.Answer) {
 	for _, id := range card.Listed {
 		s.putAt(s.askedKey(id, card), nil)
 	}
-	s.Audit(run, Entry{CardID: card.ID, Card: &card.Card, Answer: &answer})
+	s.Audit(run, Entry{Process: w.Process, Took: s.Now.Sub(card.Asked), CardID: card.ID, Card: &card.Card, Answer: &answer})
 	s.enqueue(&Item{Kind: Revise, Key: card.ID, Message: s.env.Presenter.Settled(run, card, answer)})
 }
 
@@ -146,6 +146,15 @@ func (s *Session) startClock(cardID string, delivered time.Time) {
 		if w.Card.Timeout > 0 {
 			w.Due = delivered.Add(w.Card.Timeout)
 		}
+	}
+}
+
+// Sighted records that people could see a card at a time, which may be before
+// its delivery was confirmed.
+func (s *Session) Sighted(cardID string, at time.Time) {
+	s.startClock(cardID, at)
+	if w := s.Card(cardID); w != nil && at.Before(w.Card.Delivered) {
+		w.Card.Delivered = at
 	}
 }
 
