@@ -4,22 +4,54 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"path"
 	"time"
 
+	"towel/bot/budget"
 	"towel/bot/session"
 	"towel/internal/wait"
 	"towel/store"
 )
 
-const retainEvery = 6 * time.Hour
+const (
+	retainEvery = 6 * time.Hour
+	// spendingShown is how far back the usage command looks.
+	spendingShown = 30 * 24 * time.Hour
+)
 
-// Retain deletes runs as they pass the configured age, until ctx ends.
-func Retain(ctx context.Context, s store.Store, c Config, log *slog.Logger) {
+// Retain deletes runs and daily spending as they pass the configured age, until
+// ctx ends. Whatever else keeps records of its own can delete them also.
+func Retain(ctx context.Context, s store.Store, c Config, log *slog.Logger, also ...func(ctx context.Context, before time.Time) error) {
 	for c.Days.Set && ctx.Err() == nil {
-		if err := Forget(ctx, s, time.Now().Add(-c.period()), log); err != nil && ctx.Err() == nil {
-			log.Error("cannot delete old runs", "error", err)
+		before := time.Now().Add(-c.period())
+		err := errors.Join(Forget(ctx, s, before, log), forgetSpending(ctx, s, time.Now().Add(-max(c.period(), spendingShown))))
+		for _, forget := range also {
+			err = errors.Join(err, forget(ctx, before))
+		}
+		if err != nil && ctx.Err() == nil {
+			log.Error("cannot delete old records", "error", err)
 		}
 		wait.For(ctx, retainEvery)
+	}
+}
+
+// forgetSpending deletes the counters of the days that were over by a time.
+func forgetSpending(ctx context.Context, s store.Store, before time.Time) error {
+	page, oldestKept := store.Range{Scope: budget.Scope, Limit: 1000}, before.UTC().Format(time.DateOnly)
+	for {
+		counters, err := s.List(ctx, page)
+		if len(counters) == 0 {
+			return err
+		}
+		var old store.Batch
+		for _, counter := range counters {
+			if page.After = counter.Name; path.Base(path.Dir(counter.Name)) < oldestKept {
+				old.Put = append(old.Put, store.Record{Key: counter.Key})
+			}
+		}
+		if err := s.Write(ctx, old); err != nil {
+			return err
+		}
 	}
 }
 

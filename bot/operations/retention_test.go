@@ -3,9 +3,12 @@ package operations
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"towel/bot/budget"
+	"towel/bot/port"
 	"towel/bot/session"
 	"towel/engines"
 )
@@ -51,4 +54,25 @@ func TestASessionAtWorkIsLeftForNextTime(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, Forget(t.Context(), db, february, quiet))
 	require.Equal(t, before, contents(t, db))
+}
+
+func TestOnlySpendingOfDaysLongPastIsForgotten(t *testing.T) {
+	db := newSQLite(t)
+	ledger, place := budget.NewLedger(budget.Config{}, db), port.Place{Platform: "chat", Channel: "team"}
+	for _, day := range []time.Time{january, february, march} {
+		id := startRun(t, db, "thread", "wait", day)
+		change(t, db, "thread", day, func(s *session.Session) {
+			s.Place = place
+			s.Write(ledger.Charge(s, &session.Work{Run: id}).Settle(session.Spend{USD: 1}))
+		})
+	}
+
+	require.NoError(t, forgetSpending(t.Context(), db, february.Add(time.Hour)))
+
+	accounts := ledger.Accounts(place, "")
+	for _, account := range accounts[1:] {
+		spent, err := ledger.Spent(t.Context(), account, january)
+		require.NoError(t, err)
+		require.InDelta(t, 2, spent.USD, 0.001, account.Setting)
+	}
 }
