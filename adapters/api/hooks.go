@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"towel/bot/port"
-	"towel/bot/present"
 	"towel/internal/codec"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 	"towel/store"
 )
 
@@ -117,7 +117,7 @@ func (h *receiver) inbound(p payload, delivery string) port.Inbound {
 }
 
 func (h *receiver) repeat(p payload) string {
-	text := h.Repeat.fill(func(path string) string { return markdown.Escape(present.Shorten(p.at(path), quotedLength)) })
+	text := h.Repeat.fill(func(path string) string { return markdown.Escape(prose.Shorten(p.at(path), quotedLength)) })
 	return cmp.Or(text, "Reported again by "+markdown.Escape(h.source)+".")
 }
 

@@ -12,9 +12,9 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"towel/bot/port"
-	"towel/bot/present"
 	"towel/engines"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 )
 
 // Discord's limits, in characters.
@@ -75,7 +75,7 @@ func render(m port.Message, nonce string, to audience) payload {
 	if m.Tone == port.Aside && !strings.Contains(text, "\n") {
 		speech = smallPrint(text)
 	}
-	p.Content, p.Flags = lines(to.String(), speech, smallPrint(escape(m.Footer))), discordgo.MessageFlagsSuppressEmbeds
+	p.Content, p.Flags = prose.Lines(to.String(), speech, smallPrint(escape(m.Footer))), discordgo.MessageFlagsSuppressEmbeds
 	hasParts := m.As != nil || m.Title != "" || len(m.Steps) > 0 || !m.Deadline.IsZero() || m.Tone == port.Bad
 	switch {
 	case hasParts || length(p.Content) > maxContent:
@@ -84,10 +84,6 @@ func render(m port.Message, nonce string, to audience) payload {
 		p.Content = "…" // Discord refuses an empty message.
 	}
 	return p
-}
-
-func lines(all ...string) string {
-	return strings.Join(slices.DeleteFunc(all, func(line string) bool { return line == "" }), "\n")
 }
 
 func smallPrint(text string) string {
@@ -100,9 +96,9 @@ func smallPrint(text string) string {
 func embed(m port.Message, text string) discordgo.MessageEmbed {
 	e := discordgo.MessageEmbed{Color: colours[m.Tone], Title: escape(m.Title)}
 	if length(e.Title) > port.MaxTitle {
-		e.Title, text = "", lines("**"+e.Title+"**", text)
+		e.Title, text = "", prose.Lines("**"+e.Title+"**", text)
 	}
-	if e.Description = lines(text, checklist(m.Steps, maxDescription-length(text)-1)); e.Title == "" {
+	if e.Description = prose.Lines(text, checklist(m.Steps, maxDescription-length(text)-1)); e.Title == "" {
 		e.Description = cmp.Or(e.Description, "…")
 	}
 	if m.As != nil {
@@ -127,14 +123,14 @@ func checklist(steps []engines.Step, room int) string {
 		return whole
 	}
 	for i := range all {
-		all[i] = present.Shorten(all[i], room/len(all)-1)
+		all[i] = prose.Shorten(all[i], room/len(all)-1)
 	}
 	return strings.Join(all, "\n")
 }
 
 // label fits plain text to a place that must not be empty.
 func label(text string, limit int) string {
-	return cmp.Or(present.Shorten(strings.TrimSpace(text), limit), "…")
+	return cmp.Or(prose.Shorten(strings.TrimSpace(text), limit), "…")
 }
 
 // A control's id ends in its message's nonce, by which Find knows the message
@@ -182,5 +178,5 @@ func gist(content string, embeds []discordgo.MessageEmbed) string {
 			parts = append(parts, strings.TrimSpace(e.Footer.Text))
 		}
 	}
-	return lines(parts...)
+	return prose.Lines(parts...)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"towel/bot/port"
-	"towel/bot/present"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 )
 
 type newThread struct {
@@ -31,7 +31,7 @@ var notInNames = regexp.MustCompile("<(?:@[!&]?|#|a?:\\w+:)\\d+>|\\*\\*|[`\\\\\\
 func threadName(text string) string {
 	const longest = 50 // also if each character counts as two
 	words := strings.Fields(notInNames.ReplaceAllString(strings.Join(strings.Fields(text), " "), ""))
-	return cmp.Or(present.Shorten(strings.Join(words, " "), longest), "Towel")
+	return cmp.Or(prose.Shorten(strings.Join(words, " "), longest), "Towel")
 }
 
 // openThread starts a place's thread on its root, unless it is there.

@@ -13,8 +13,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"towel/bot/port"
-	"towel/bot/tools"
 	"towel/internal/codec"
+	"towel/internal/prose"
 	"towel/internal/schema"
 )
 
@@ -110,7 +110,7 @@ func (s *Server) resultOf(reply *sdk.CallToolResult) port.ToolResult {
 	for i, content := range reply.Content {
 		texts[i] = textOf(content)
 	}
-	result := port.ToolResult{Text: s.Hide(tools.Lines(texts...)), Failed: reply.IsError}
+	result := port.ToolResult{Text: s.Hide(prose.Lines(texts...)), Failed: reply.IsError}
 	data := result.Text
 	if reply.StructuredContent != nil {
 		data = s.Hide(string(codec.Encode(reply.StructuredContent)))

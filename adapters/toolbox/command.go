@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"towel/bot/port"
-	"towel/bot/tools"
+	"towel/internal/prose"
 )
 
 // option matches what programs take for one, and neither "-5" nor "- a bullet".
@@ -52,9 +52,9 @@ func (d *definition) runCommand(home string) func(context.Context, port.ToolCall
 }
 
 func (e ending) text(cutOff error) string {
-	text := tools.Lines(strings.TrimRight(e.Stdout, "\r\n"), strings.TrimRight(e.Stderr, "\r\n"))
+	text := prose.Lines(strings.TrimRight(e.Stdout, "\r\n"), strings.TrimRight(e.Stderr, "\r\n"))
 	if cutOff != nil {
 		return text
 	}
-	return tools.Lines(e.status(), text)
+	return prose.Lines(e.status(), text)
 }

@@ -17,9 +17,9 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"towel/bot/port"
-	"towel/bot/tools"
 	"towel/internal/codec"
 	"towel/internal/diag"
+	"towel/internal/prose"
 	"towel/internal/yamldoc"
 )
 
@@ -254,7 +254,7 @@ func (d *definition) runRequest(ctx context.Context, call port.ToolCall) (port.T
 		if response.StatusCode/100 == 3 {
 			status += " A redirect to another server is not followed."
 		}
-		result.Text = tools.Lines(status, result.Text)
+		result.Text = prose.Lines(status, result.Text)
 	}
 	return result, d.secrets.hideIn(err)
 }
