@@ -254,16 +254,21 @@ func (c *chaos) judge(archive store.Archive) {
 
 	decided := map[string]bool{}
 	require.NoError(c.t, archive.Snapshot(c.t.Context(), func(e store.Entry) error {
-		var entry session.Entry
-		if e.Record == nil || !strings.HasPrefix(e.Record.Name, "audit/") {
+		if e.Record == nil {
 			return nil
 		}
-		err := codec.Decode(e.Record.Value, &entry)
-		if decided[entry.CardID] {
-			done.CardsDecidedTwice++
-		}
-		if entry.CardID != "" {
-			decided[entry.CardID] = true
+		records, err := session.Unpack(*e.Record)
+		for _, record := range records {
+			var entry session.Entry
+			if strings.HasPrefix(record.Name, "audit/") {
+				require.NoError(c.t, codec.Decode(record.Value, &entry))
+			}
+			if decided[entry.CardID] {
+				done.CardsDecidedTwice++
+			}
+			if entry.CardID != "" {
+				decided[entry.CardID] = true
+			}
 		}
 		return err
 	}))

@@ -163,8 +163,11 @@ func (w *world) survey(s store.Archive) (heads []session.Head, pending int) {
 		case e.Record == nil:
 			pending++
 		case e.Record.Name == "head":
-			heads = append(heads, session.Head{})
-			return codec.Decode(e.Record.Value, &heads[len(heads)-1])
+			records, err := session.Unpack(*e.Record)
+			if heads = append(heads, session.Head{}); err != nil {
+				return err
+			}
+			return codec.Decode(records[0].Value, &heads[len(heads)-1])
 		}
 		return nil
 	}))

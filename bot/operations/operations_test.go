@@ -84,7 +84,11 @@ func contents(t *testing.T, s store.Archive) (lines []string) {
 	require.NoError(t, s.Snapshot(t.Context(), func(e store.Entry) error {
 		switch {
 		case e.Record != nil:
-			lines = append(lines, e.Record.Scope+" "+e.Record.Name+" "+string(e.Record.Value))
+			records, err := session.Unpack(*e.Record)
+			require.NoError(t, err)
+			for _, r := range records {
+				lines = append(lines, r.Scope+" "+r.Name+" "+string(r.Value))
+			}
 		case e.Mail != nil:
 			lines = append(lines, e.Mail.Session+" mail "+string(e.Mail.Value))
 		default:

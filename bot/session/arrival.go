@@ -39,18 +39,7 @@ func (s *Session) Accept(in port.Inbound) {
 }
 
 func (s *Session) hasSeen(key string) bool {
-	if slices.Contains(s.Seen.Keys, key) {
-		return true
-	}
-	if !s.Seen.Spilled {
-		return false
-	}
-	for _, uncommitted := range s.batch.Put {
-		if uncommitted.Name == "seen/"+key {
-			return true
-		}
-	}
-	return s.read("seen/"+key, new(bool))
+	return slices.Contains(s.Seen.Keys, key) || s.Seen.Spilled && s.read("seen/"+key, new(bool))
 }
 
 // Handle lets an arrival take effect, after whatever fell due before it was stored.

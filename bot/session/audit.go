@@ -11,6 +11,9 @@ import (
 // Entry records what was done with a card, or a tool call.
 type Entry struct {
 	At time.Time `json:"at"`
+	// Process waited for the card or the call, which Took that long up to At.
+	Process string        `json:"process,omitempty"`
+	Took    time.Duration `json:"took,omitempty"`
 
 	CardID string          `json:"cardId,omitempty"`
 	Card   *engines.Card   `json:"card,omitempty"`
@@ -20,9 +23,6 @@ type Entry struct {
 	Delegation  *Delegation `json:"delegation,omitempty"`
 	EscalatedTo []string    `json:"escalatedTo,omitempty"`
 
-	// A tool call was made by Process, and ended At.
-	Process string              `json:"process,omitempty"`
-	Took    time.Duration       `json:"took,omitempty"`
 	Tool    string              `json:"tool,omitempty"`
 	Args    json.RawMessage     `json:"args,omitempty"`
 	Failure engines.ToolFailure `json:"failure,omitempty"`
@@ -40,7 +40,7 @@ func (s *Session) AuditOf(run *Run) []Entry {
 	if run != nil {
 		prefix += run.Root() + "/"
 	}
-	records := s.records(prefix)
+	records := s.records(prefix, "")
 	entries := make([]Entry, len(records))
 	for i, record := range records {
 		decode(record.Value, &entries[i])

@@ -3,8 +3,6 @@ package session
 import (
 	"slices"
 	"time"
-
-	"towel/store"
 )
 
 // Forget deletes the runs and turns that ended before a time. With the last of
@@ -31,7 +29,7 @@ func (s *Session) Forget(before time.Time) {
 		}
 	}
 	for _, p := range filter(processes, func(p *Process) bool { return expired[p.Run] != nil }) {
-		s.putAt(store.Key{Scope: s.ID, Name: processName(p.ID)}, nil)
+		s.delete(processName(p.ID))
 		s.deleteAll(historyName(p.ID) + "/")
 		s.deleteAll(callsName(p.ID) + "/")
 	}
@@ -43,21 +41,9 @@ func (s *Session) Forget(before time.Time) {
 
 // Processes returns all of the session's, as last committed.
 func (s *Session) Processes() (processes []*Process) {
-	for _, record := range s.records(processName("")) {
+	for _, record := range s.records(processName(""), "") {
 		processes = append(processes, new(Process))
 		decode(record.Value, processes[len(processes)-1])
 	}
 	return processes
-}
-
-func (s *Session) records(prefix string) []store.Record {
-	records, err := s.env.Store.List(s.ctx, store.Range{Scope: s.ID, Prefix: prefix})
-	Must(err)
-	return records
-}
-
-func (s *Session) deleteAll(prefix string) {
-	for _, record := range s.records(prefix) {
-		s.putAt(record.Key, nil)
-	}
 }

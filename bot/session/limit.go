@@ -1,14 +1,14 @@
 package session
 
 import (
-	"path"
 	"slices"
 
 	"towel/engines"
+	"towel/recipes"
 )
 
-// held reports whether a call must wait before its guard may see it.
-func (s *Session) held(w *Work) bool {
+// mustWait reports whether a call must wait before its guard may see it.
+func (s *Session) mustWait(w *Work) bool {
 	if w.Tool != nil {
 		// Undoing something must not overtake the end of it.
 		return slices.ContainsFunc(s.Work, func(other *Work) bool { return other.Process == w.Process && other.Cancelled })
@@ -56,9 +56,6 @@ func (s *Session) countTokens(w *Work, tokens int64) {
 // WithinLimits reports whether a tool is left to a process by all those above it.
 func (s *Session) WithinLimits(p *Process, tool string) bool {
 	return !slices.ContainsFunc(s.Lineage(p), func(above *Process) bool {
-		return above.Limit.Tools != nil && !slices.ContainsFunc(above.Limit.Tools, func(pattern string) bool {
-			matched, _ := path.Match(pattern, tool) // a malformed glob allows nothing
-			return matched
-		})
+		return above.Limit.Tools != nil && !recipes.ToolPatterns(above.Limit.Tools).Allow(tool)
 	})
 }

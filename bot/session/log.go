@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"towel/engines"
-	"towel/store"
 )
 
 // tailBytes is how much of a log travels inside its owner's record. A short log
@@ -31,10 +30,8 @@ func (l *Log[T]) since(s *Session, name string, from int) []T {
 	if from >= l.Chunked {
 		return slices.Clone(l.Tail[from-l.Chunked:])
 	}
-	chunks, err := s.env.Store.List(s.ctx, store.Range{Scope: s.ID, Prefix: name + "/", After: chunkName(name, from)})
-	Must(err)
 	var entries []T
-	for _, chunk := range chunks {
+	for _, chunk := range s.records(name+"/", chunkName(name, from)) {
 		// A reader that is not the owner may see chunks newer than its head.
 		if end, _ := strconv.Atoi(strings.TrimPrefix(chunk.Name, name+"/")); end <= l.Chunked {
 			var part []T

@@ -81,6 +81,8 @@ type Process struct {
 	// Key is what its parent started it under.
 	Key string `json:"key,omitempty"`
 	Launch
+	// Fresh says that it inherits no pins.
+	Fresh bool            `json:"fresh,omitempty"`
 	State json.RawMessage `json:"state,omitempty"`
 
 	// Began is when it was started, and Finished when it last got a Result.
@@ -170,7 +172,7 @@ func (p *Process) record(s *Session) *Process {
 }
 
 func (s *Session) pins(p *Process) map[string]string {
-	if p.Parent == "" {
+	if p.Parent == "" || p.Fresh {
 		return p.Pins
 	}
 	inherited := s.pins(s.Process(p.Parent))
@@ -218,11 +220,8 @@ func (s *Session) view(p *Process) *engines.Process {
 
 // spawn makes a process that has had no event yet. It has a parent or is a root.
 func (s *Session) spawn(r Request, parent *Process) (*Process, *Refusal) {
-	if r.Place = s.Place; parent != nil {
-		if len(s.Lineage(parent)) >= MaxDepth {
-			return nil, &Refusal{Reason: fmt.Sprintf("%s was not started: processes may nest only %d deep", r.Recipe, MaxDepth)}
-		}
-		r.Pins = s.pins(parent)
+	if r.Place = s.Place; parent != nil && len(s.Lineage(parent)) >= MaxDepth {
+		return nil, &Refusal{Reason: fmt.Sprintf("%s was not started: processes may nest only %d deep", r.Recipe, MaxDepth)}
 	}
 	launch, err := s.env.Library.Resolve(s.ctx, r)
 	if refusal := RefusalIn(err); refusal != nil {

@@ -19,7 +19,6 @@ import (
 
 	"towel/bot/port"
 	"towel/engines"
-	"towel/internal/codec"
 	"towel/store"
 )
 
@@ -52,6 +51,8 @@ type Head struct {
 	Claimants []Claimant `json:"claimants,omitempty"`
 	// Strikes counts the owners that have died since the session last got anywhere.
 	Strikes int `json:"strikes,omitempty"`
+	// Spread says that the other records have outgrown their place inside this one.
+	Spread bool `json:"spread,omitempty"`
 }
 
 // Session is a thread's state in memory.
@@ -65,6 +66,9 @@ type Session struct {
 	ctx       context.Context
 	processes map[string]*Process
 	events    []delivery
+	// held is the session's other records, by name: all of them or, once they
+	// are Spread, those that are yet to be committed.
+	held []store.Record
 
 	changed bool
 	// receipted says that the head has changed only by deliveries.
@@ -74,8 +78,6 @@ type Session struct {
 	// draft is the key of a streamed reply that the next message takes over.
 	draft string
 }
-
-const headName = "head"
 
 var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
 
@@ -107,7 +109,7 @@ func IDIn(id string) (session string, ok bool) {
 // Load reads a session, or returns an empty one. Later reads use ctx too.
 func Load(ctx context.Context, env *Env, id string) (*Session, error) {
 	s := &Session{ID: id, env: env, ctx: ctx, processes: map[string]*Process{}}
-	return s, s.Look(time.Time{}, func() { s.read(headName, &s.Head) })
+	return s, s.Look(time.Time{}, s.loadHead)
 }
 
 // IsNew reports whether the session has never taken any input.
@@ -173,7 +175,7 @@ func (s *Session) Changes() (store.Commit, bool) {
 		s.put(processName(p.ID), p.record(s))
 	}
 	s.Thread.Transcript.spill(s, transcriptName, Size)
-	s.put(headName, &s.Head)
+	s.saveHead()
 	commit := store.Commit{Batch: s.batch, Wake: s.wake()}
 	s.changed, s.receipted, s.changedProcesses, s.batch = false, false, nil, store.Batch{}
 	return commit, true
@@ -210,30 +212,6 @@ func (s *Session) next() int {
 	s.changed = true
 	s.Serial++
 	return s.Serial
-}
-
-func (s *Session) put(name string, value any) {
-	s.putAt(store.Key{Scope: s.ID, Name: name}, codec.Encode(value))
-}
-
-func (s *Session) putAt(key store.Key, value []byte) {
-	s.changed = true
-	s.batch.Put = append(s.batch.Put, store.Record{Key: key, Value: value})
-}
-
-func (s *Session) read(name string, into any) (found bool) {
-	data, err := s.env.Store.Get(s.ctx, store.Key{Scope: s.ID, Name: name})
-	Must(err)
-	if data != nil {
-		decode(data, into)
-	}
-	return data != nil
-}
-
-func decode(data []byte, into any) {
-	if err := codec.Decode(data, into); err != nil {
-		panic(fmt.Errorf("a stored record is damaged: %w", err))
-	}
 }
 
 func without[T comparable](list []T, item T) []T {

@@ -51,7 +51,7 @@ func (s *Session) settle() {
 // tidy does what waits until the processes are at rest.
 func (s *Session) tidy() {
 	for _, w := range slices.Clone(s.Work) {
-		if w.awaitsAdmission() && slices.Contains(s.Work, w) && !s.held(w) {
+		if w.awaitsAdmission() && slices.Contains(s.Work, w) && !s.mustWait(w) {
 			s.guard(w).Admit(s, w)
 		}
 	}
@@ -179,19 +179,24 @@ func (s *Session) apply(p *Process, effect engines.Effect) {
 
 func (s *Session) startChild(parent *Process, w *Work, e engines.Start) {
 	run := s.Run(parent.Run)
-	child, refusal := s.spawn(Request{
+	request := Request{
 		Recipe: e.Recipe, Params: withGoal(e.Params, e.Goal), Caller: cmp.Or(e.Origin, recipes.Model), Requester: run.Requester,
 		OnBehalfOf: run.OnBehalfOf, StandIns: run.StandIns,
-	}, parent)
+	}
+	if !e.Fresh {
+		request.Pins = s.pins(parent)
+	}
+	child, refusal := s.spawn(request, parent)
 	if refusal != nil {
 		s.Complete(w, engines.ChildEnded{Key: w.Key, Result: engines.Fail(refusal.Reason).Result})
 		return
 	}
+	child.Key, child.Fresh = w.Key, e.Fresh
 	var context []engines.Message
 	if e.SeesThread {
 		context = s.contextFor(child, run)
 	}
-	w.Child, child.Key = child.ID, w.Key
+	w.Child = child.ID
 	s.Tell(child, engines.Started{Context: append(context, e.Context...)})
 }
 
@@ -203,7 +208,7 @@ func (s *Session) steer(parent *Process, e engines.Steer) {
 	}
 	last := len(e.Messages) - 1
 	s.startChild(parent, w, engines.Start{
-		Recipe: child.Recipe, Params: child.Params, Origin: recipes.Model,
+		Recipe: child.Recipe, Params: child.Params, Origin: recipes.Model, Fresh: child.Fresh,
 		Goal: e.Messages[last].Text, Context: e.Messages[:last],
 	})
 }

@@ -87,7 +87,7 @@ func (m *machine) Step(p *engines.Process, event engines.Event) []engines.Effect
 	case engines.ModelReplied:
 		return m.judge(params, nil, e.Message)
 	case engines.ModelFailed:
-		return []engines.Effect{engines.Fail(e.Reason)}
+		return []engines.Effect{m.counted(engines.Fail(e.Reason))}
 	case engines.Retry:
 		if m.Attempts = 0; len(p.History) == 0 {
 			return m.Step(p, engines.Started{})
@@ -109,7 +109,7 @@ func (m *machine) judge(params params, before []engines.Message, reply engines.M
 	}
 	if err == nil {
 		return []engines.Effect{engines.Finish{Result: engines.Result{
-			Outcome: engines.Done, Text: markdown.CodeBlock("json", string(object)), Data: object,
+			Outcome: engines.Done, Text: markdown.CodeBlock("json", string(object)), Data: object, Calls: m.Attempts,
 		}}}
 	}
 	added := append(before, reply, engines.UserText(fmt.Sprintf("That does not fit the schema: %v\nSend the corrected JSON object alone.", err)))
@@ -118,8 +118,13 @@ func (m *machine) judge(params params, before []engines.Message, reply engines.M
 	}
 	return []engines.Effect{
 		engines.Remember{Messages: added},
-		engines.Fail(fmt.Sprintf("The answer did not fit its schema after %d attempts: %s", m.Attempts, markdown.Escape(err.Error()))),
+		m.counted(engines.Fail(fmt.Sprintf("The answer did not fit its schema after %d attempts: %s", m.Attempts, markdown.Escape(err.Error())))),
 	}
+}
+
+func (m *machine) counted(finish engines.Finish) engines.Finish {
+	finish.Calls = m.Attempts
+	return finish
 }
 
 // lastObject returns the last top-level JSON object in a text. What lies inside

@@ -231,7 +231,7 @@ func (r *run) exit(s *strand, a *strategies.Action) {
 		r.reject(s, s.Reason)
 	default:
 		s.Stage = r.beforeBranch(s)
-		r.endBadly(n, engines.Failed, cmp.Or(end.Text, s.Reason, r.exitReason(s)), end.Data)
+		r.endBadly(n, cmp.Or(end.Text, s.Reason, r.exitReason(s)), ending{Outcome: engines.Failed, Data: end.Data})
 	}
 }
 

@@ -18,6 +18,7 @@ type ending struct {
 	Outcome engines.Outcome `json:"outcome"`
 	Text    string          `json:"text,omitempty"`
 	Data    json.RawMessage `json:"data,omitempty"`
+	Stuck   bool            `json:"stuck,omitempty"`
 
 	// Restart is where a retry begins, if anything was to be undone.
 	Restart *int `json:"restart,omitempty"`
@@ -27,18 +28,28 @@ type ending struct {
 }
 
 // fail ends the run. A retry begins the strand's stage again.
-func (r *run) fail(s *strand, reason string) { r.endBadly(r.node(s), engines.Failed, reason, nil) }
+func (r *run) fail(s *strand, reason string) {
+	r.endBadly(r.node(s), reason, ending{Outcome: engines.Failed})
+}
 
-func (r *run) reject(s *strand, reason string) { r.endBadly(r.node(s), engines.Rejected, reason, nil) }
+// failStuck is fail for a plan that has no way on.
+func (r *run) failStuck(s *strand, reason string) {
+	r.endBadly(r.node(s), reason, ending{Outcome: engines.Failed, Stuck: true})
+}
 
-func (r *run) endBadly(n *strategies.Node, outcome engines.Outcome, reason string, data json.RawMessage) {
+func (r *run) reject(s *strand, reason string) {
+	r.endBadly(r.node(s), reason, ending{Outcome: engines.Rejected})
+}
+
+func (r *run) endBadly(n *strategies.Node, reason string, e ending) {
 	r.setFlag(n, strategies.FailureReason, reason, r.newMark())
 	r.record(entry{Kind: left, Node: n.Index, Bad: true})
 	verb := "failed"
-	if outcome == engines.Rejected {
+	if e.Outcome == engines.Rejected {
 		verb = "ends"
 	}
-	r.end(ending{Outcome: outcome, Text: joined(fmt.Sprintf("The plan %s at %s.", verb, bold(n)), reason), Data: data})
+	e.Text = joined(fmt.Sprintf("The plan %s at %s.", verb, bold(n)), reason)
+	r.end(e)
 }
 
 func (r *run) end(e ending) {
@@ -96,7 +107,7 @@ func (r *run) retry() {
 
 func (r *run) finish() {
 	e := r.Ending
-	result := engines.Result{Outcome: e.Outcome, Text: e.Text, Data: e.Data}
+	result := engines.Result{Outcome: e.Outcome, Text: e.Text, Data: e.Data, Stuck: e.Stuck}
 	if e.Outcome == engines.Done && e.Text == "" {
 		result.Text, _ = r.reader().results(r.plan.Nodes)
 	}

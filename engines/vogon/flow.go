@@ -64,7 +64,7 @@ func (r *run) failIfStuck() {
 	if n.Checkpoint != nil || n.Scorer != nil || n.Decider != nil {
 		s.Stage = anew(n)
 	}
-	r.fail(s, r.gateLacks(n)+", and nothing is left that could set that.")
+	r.failStuck(s, r.gateLacks(n)+", and nothing is left that could set that.")
 }
 
 func (r *run) gateLacks(n *strategies.Node) string {
@@ -85,7 +85,7 @@ func (r *run) fork(s *strand, n *strategies.Node) {
 	case b != nil && (s.Deferred == 0 || n.Checkpoint != nil):
 		r.takeBranch(s, b, forked, leaving)
 	case r.plan.Workflow:
-		r.fail(s, "None of its transitions matches.")
+		r.failStuck(s, "None of its transitions matches.")
 	default:
 		s.Stage = leaving
 	}
@@ -257,13 +257,14 @@ func (r *run) route(s *strand, outcome string, kind strategies.ErrorKind, reason
 			return
 		}
 	}
+	deadEnd := joined("It ended in "+markdown.Escape(outcome)+", for which the workflow has no way on.", reason)
 	switch s.Attempts = 0; kind {
 	case strategies.HumanRejected:
 		r.reject(s, reason)
 	case "":
 		s.Stage = anew(n)
-		fallthrough
+		r.failStuck(s, deadEnd)
 	default:
-		r.fail(s, joined("It ended in "+markdown.Escape(outcome)+", for which the workflow has no way on.", reason))
+		r.fail(s, deadEnd)
 	}
 }

@@ -1,5 +1,5 @@
 // Package codec is the one place that chooses how stored records are encoded.
-// They are JSON, so that an operator can read them.
+// They are JSON.
 package codec
 
 import (
@@ -11,16 +11,22 @@ import (
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// Encode returns value as JSON. Stored types are plain data, so a failure is a
-// programming error and panics.
+// Encode returns value as JSON.
 func Encode(value any) []byte {
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
-	var err error
-	if *buffer, err = json.Append((*buffer)[:0], value, json.SortMapKeys); err != nil {
+	*buffer = Append((*buffer)[:0], value)
+	return bytes.Clone(*buffer)
+}
+
+// Append adds value as JSON. Stored types are plain data, so a failure is a
+// programming error and panics.
+func Append(to []byte, value any) []byte {
+	to, err := json.Append(to, value, json.SortMapKeys)
+	if err != nil {
 		panic(err)
 	}
-	return bytes.Clone(*buffer)
+	return to
 }
 
 // Decode reads JSON into the value that into points to.
