@@ -41,9 +41,11 @@ type provider struct {
 // New returns an endpoint. An empty URL is OpenAI's, and the key may be empty.
 func New(baseURL, key string, client *http.Client) port.Provider {
 	baseURL = cmp.Or(baseURL, officialURL)
+	direct := *client
+	direct.Transport = inOnePiece{cmp.Or(client.Transport, http.DefaultTransport)}
 	// Not sdk.NewClient, which would send the environment's key and headers to any URL.
 	api := sdk.Client{Options: []option.RequestOption{
-		option.WithBaseURL(baseURL), option.WithAPIKey(key), option.WithHTTPClient(client), option.WithMaxRetries(0),
+		option.WithBaseURL(baseURL), option.WithAPIKey(key), option.WithHTTPClient(&direct), option.WithMaxRetries(0),
 	}}
 	p := &provider{dialect: modelapi.NewDialect(), post: func(ctx context.Context, body []byte) (response *http.Response, err error) {
 		err = api.Post(ctx, "chat/completions", body, &response)
@@ -51,6 +53,21 @@ func New(baseURL, key string, client *http.Client) port.Provider {
 	}}
 	p.newLimit.Store(strings.HasPrefix(baseURL, officialURL))
 	return modelapi.Lenient(p)
+}
+
+// inOnePiece takes the SDK's wrapper off a body. Unless net/http can see that a
+// body is in memory, it sends the header ahead in a packet of its own.
+type inOnePiece struct{ http.RoundTripper }
+
+func (t inOnePiece) RoundTrip(r *http.Request) (_ *http.Response, err error) {
+	bare := *r
+	if r.Body != nil && r.GetBody != nil {
+		defer r.Body.Close()
+		if bare.Body, err = r.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	return t.RoundTripper.RoundTrip(&bare)
 }
 
 func (p *provider) Generate(ctx context.Context, r port.Request, onText func(string)) (port.Reply, error) {

@@ -22,6 +22,7 @@ type call struct {
 // step, and so is a panic, which then costs this session alone.
 func (o *owner) spawn(do func() (result func())) {
 	go func() {
+		growStack()
 		var result func()
 		defer func() {
 			if cause := recover(); cause != nil {

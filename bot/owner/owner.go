@@ -64,6 +64,7 @@ type owner struct {
 }
 
 func (o *owner) run() {
+	growStack()
 	ctx, cancel := context.WithCancel(o.pool.ctx)
 	defer cancel()
 	o.ctx = ctx

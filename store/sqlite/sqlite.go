@@ -19,7 +19,8 @@ import (
 )
 
 // Values live in a rowid table, so that new ones fill the same few pages
-// whatever their keys are.
+// whatever their keys are. Counters change often, so they are kept together,
+// below rowid 0.
 const schema = `
 CREATE TABLE records (scope TEXT NOT NULL, name TEXT NOT NULL, value BLOB NOT NULL, UNIQUE (scope, name));
 CREATE TABLE wakes (session TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"runtime"
 	"strconv"
 	"sync"
 
@@ -14,7 +15,10 @@ import (
 	"towel/store"
 )
 
-const largestGroup = 256
+const (
+	largestGroup = 256
+	mostCounters = 4096
+)
 
 var errClosed = errors.New("the store is closed")
 
@@ -36,11 +40,12 @@ type writer struct {
 	closed  bool
 	stopped chan struct{}
 
-	begin, commit, rollback, get, put, remove, setWake, clearWake, post, consume *sql.Stmt
+	begin, commit, rollback, get, put, putCounter, remove, setWake, clearWake, post, consume *sql.Stmt
 
-	// counters are those that the open transaction has read. Each is written
-	// once, however many batches add to it.
+	// counters remembers their values, and added which of them the open transaction
+	// has yet to write. Each is written once, however many batches add to it.
 	counters map[store.Key]int64
+	added    map[store.Key]bool
 	err      error // the open transaction's first
 }
 
@@ -51,7 +56,10 @@ func openWriter(ctx context.Context, path string) (*writer, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	w := &writer{db: db, queue: make(chan *write, largestGroup), stopped: make(chan struct{}), counters: map[store.Key]int64{}}
+	w := &writer{
+		db: db, queue: make(chan *write, largestGroup), stopped: make(chan struct{}),
+		counters: map[store.Key]int64{}, added: map[store.Key]bool{},
+	}
 	if err := w.prepare(ctx); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -84,11 +92,13 @@ func (w *writer) prepare(ctx context.Context) error {
 
 func (w *writer) statements() map[**sql.Stmt]string {
 	return map[**sql.Stmt]string{
-		&w.begin:     `BEGIN IMMEDIATE`,
-		&w.commit:    `COMMIT`,
-		&w.rollback:  `ROLLBACK`,
-		&w.get:       getRecord,
-		&w.put:       `INSERT INTO records VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value`,
+		&w.begin:    `BEGIN IMMEDIATE`,
+		&w.commit:   `COMMIT`,
+		&w.rollback: `ROLLBACK`,
+		&w.get:      getRecord,
+		&w.put:      `INSERT INTO records VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value`,
+		&w.putCounter: `INSERT INTO records (rowid, scope, name, value) VALUES (min(0, (SELECT min(rowid) FROM records)) - 1, ?, ?, ?)
+			ON CONFLICT DO UPDATE SET value = excluded.value`,
 		&w.remove:    `DELETE FROM records WHERE scope = ? AND name = ?`,
 		&w.setWake:   `INSERT INTO wakes VALUES (?, ?) ON CONFLICT DO UPDATE SET at = excluded.at`,
 		&w.clearWake: `DELETE FROM wakes WHERE session = ?`,
@@ -121,16 +131,19 @@ func (w *writer) run() {
 		w.exec(w.begin)
 		group := []*write{first}
 		w.apply(first)
-		for len(w.queue) > 0 && len(group) < largestGroup {
+		for len(group) < largestGroup && w.moreQueued() {
 			next := <-w.queue
 			group = append(group, next)
 			w.apply(next)
 		}
-		for key := range w.counters {
+		for key := range w.added {
 			w.flushCounter(key)
 		}
 		if w.exec(w.commit); w.err != nil {
 			_, _ = w.rollback.Exec() // fails only if SQLite has rolled back already
+		}
+		if w.err != nil || len(w.counters) > mostCounters {
+			clear(w.counters)
 		}
 		for _, each := range group {
 			if w.err != nil {
@@ -141,6 +154,15 @@ func (w *writer) run() {
 	}
 }
 
+// moreQueued first lets other goroutines run, which takes no time if there are
+// none. Otherwise the processors are busy, and a larger group spares them.
+func (w *writer) moreQueued() bool {
+	if len(w.queue) == 0 {
+		runtime.Gosched()
+	}
+	return len(w.queue) > 0
+}
+
 // apply checks all of a batch's conditions before it writes anything, so that a
 // refusal needs no savepoint.
 func (w *writer) apply(b *write) {
@@ -149,6 +171,7 @@ func (w *writer) apply(b *write) {
 	}
 	for _, record := range b.Put {
 		delete(w.counters, record.Key)
+		delete(w.added, record.Key)
 		if record.Value == nil {
 			w.exec(w.remove, record.Scope, record.Name)
 		} else {
@@ -156,7 +179,7 @@ func (w *writer) apply(b *write) {
 		}
 	}
 	for _, add := range b.Add {
-		w.counters[add.Key] = w.counter(add.Key) + add.Delta
+		w.counters[add.Key], w.added[add.Key] = w.counter(add.Key)+add.Delta, true
 	}
 	for _, mail := range b.Mail {
 		w.exec(w.post, mail.Session, mail.Value)
@@ -196,9 +219,9 @@ func (w *writer) counter(key store.Key) int64 {
 }
 
 func (w *writer) flushCounter(key store.Key) {
-	if value, known := w.counters[key]; known {
-		w.exec(w.put, key.Scope, key.Name, strconv.AppendInt(nil, value, 10))
-		delete(w.counters, key)
+	if w.added[key] {
+		w.exec(w.putCounter, key.Scope, key.Name, strconv.AppendInt(nil, w.counters[key], 10))
+		delete(w.added, key)
 	}
 }
 
