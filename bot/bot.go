@@ -48,8 +48,6 @@ type Config struct {
 	// Limiter may be nil.
 	Limiter *access.Limiter
 	Clock   cards.Clock
-	// ScheduleFiles runs the schedules in the library.
-	ScheduleFiles bool
 	// Verbs are added to the built-in commands.
 	Verbs []commands.Verb
 	// MostActive bounds the sessions in memory; zero is the default.
@@ -71,9 +69,8 @@ func New(c Config) *Bot {
 	workspaces, files := map[string]port.Workspace{}, &schedule.Files{Store: c.Store, Library: c.Library, Log: c.Log}
 	for _, chat := range c.Chats {
 		if workspace, ok := chat.(port.Workspace); ok {
-			workspaces[chat.Name()] = workspace
+			workspaces[chat.Name()], files.Platforms = workspace, append(files.Platforms, chat.Name())
 		}
-		files.Platforms = append(files.Platforms, chat.Name())
 	}
 	steward := &cards.Steward{Access: c.Access, Clock: c.Clock, Workspaces: workspaces}
 	c.Library.CheckPolicy = steward.Check
@@ -86,7 +83,7 @@ func New(c Config) *Bot {
 		},
 		directory: reception.NewDirectory(c.Chats, c.Access, c.Log),
 	}
-	if c.ScheduleFiles {
+	if len(workspaces) > 0 {
 		b.chores = append(b.chores, files.Sync)
 	}
 	b.desk.Register(c.Verbs...)
@@ -185,7 +182,7 @@ func (b *Bot) Form(ctx context.Context, in port.Inbound) *port.Form {
 // Overview implements port.Bot.
 func (b *Bot) Overview(ctx context.Context, platform, userID string) (port.Overview, error) {
 	person, err := b.directory.Person(ctx, port.Place{Platform: platform}, userID)
-	if err != nil {
+	if err != nil || person.Outsider {
 		return port.Overview{}, err
 	}
 	return b.desk.Overview(ctx, platform, person)
@@ -195,9 +192,9 @@ func (b *Bot) Overview(ctx context.Context, platform, userID string) (port.Overv
 func (b *Bot) Verbs() []port.Verb { return b.desk.Verbs() }
 
 // Complete implements port.Bot. Names that begin as typed come first.
-func (b *Bot) Complete(_ context.Context, place port.Place, typed string) []string {
+func (b *Bot) Complete(ctx context.Context, place port.Place, typed string) []string {
 	var first, rest []string
-	for _, recipe := range b.desk.Library.Search(place, port.Person{}, typed) {
+	for _, recipe := range b.desk.Library.Search(ctx, place, port.Person{}, typed) {
 		if strings.HasPrefix(recipe.Name, strings.ToLower(typed)) {
 			first = append(first, recipe.Name)
 		} else {

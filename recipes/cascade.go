@@ -12,7 +12,7 @@ import (
 
 // Files holds the bundled recipes, personas, prompts and manuals under bundled/.
 //
-//go:embed bundled
+//go:embed all:bundled
 var Files embed.FS
 
 // Ref names a document.

@@ -103,6 +103,9 @@ func load(d *Document) loaded {
 		problems.Errorf(r.Engine.Pos, "engine is empty; name one, such as ford")
 	}
 	CheckAudience(d.Node, &problems)
+	if len(r.AllowedToolsAdd) > 0 && !r.Origin.Trusted() {
+		problems.Errorf(r.AllowedToolsAdd[0].Pos, "only the operator's recipes can add tools; remove allowedToolsAdd")
+	}
 	if r.Params != nil && !r.Params.Is(yamldoc.Map) {
 		problems.Errorf(r.Params.Pos, "params must be a mapping of names and values")
 		r.Params = nil

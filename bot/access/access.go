@@ -139,9 +139,12 @@ func (p *Policy) MayUseVerb(person port.Person, place port.Place, verb string) b
 }
 
 // MayStart decides on a recipe, whether it is started by command or by Arthur.
+// The right to have plans written includes running them.
 func (p *Policy) MayStart(person port.Person, place port.Place, recipe *recipes.Recipe) bool {
+	authoring := recipe.Origin == recipes.Model || recipe.Origin == recipes.Bundled && recipe.Engine.Value == "slartibartfast"
 	return recipe.Engine.Value == "zaphod" || p.granted(person, place, func(g Grant) bool {
-		return matches(g.Recipes, recipe.Name) || len(g.Recipes) == 0 && matches(g.Verbs, "run")
+		return matches(g.Recipes, recipe.Name) || len(g.Recipes) == 0 && matches(g.Verbs, "run") ||
+			authoring && (matches(g.Verbs, "plan") || matches(g.Verbs, "draft"))
 	})
 }
 

@@ -23,11 +23,16 @@ var forms = map[string]port.Form{
 	present.CannotDecide: {Title: "Can't decide", Fields: []port.Field{{Name: field, Label: "Why can this not be decided?"}}},
 }
 
-// Form returns the form that a card's button opens, or nil.
+// Written returns what a person put in the form that a button opened.
+func Written(in port.Inbound) string { return strings.TrimSpace(in.Values[field]) }
+
+// Form returns the form that a button of a card or a run opens, or nil.
 func Form(buttonID string) *port.Form {
 	_, action := present.SplitButtonID(buttonID)
 	form, ok := forms[action]
-	if !ok {
+	if _, label, asks := strings.Cut(action, present.AsksMark); asks {
+		form = port.Form{Title: label, Fields: []port.Field{{Name: field, Label: label}}}
+	} else if !ok {
 		return nil
 	}
 	form.ID = buttonID
@@ -41,7 +46,7 @@ func Press(s *session.Session, in port.Inbound, person port.Person) (refusal str
 	if w == nil {
 		return tooLate(s, id)
 	}
-	answer, ok := pressed(w.Card.Card, action, strings.TrimSpace(in.Values[field]))
+	answer, ok := pressed(w.Card.Card, action, Written(in))
 	if !ok {
 		return "That is no answer to this card, so it stays open. If a form opens, it needs some text."
 	}

@@ -41,12 +41,19 @@ func (c *Call) Press() {
 	case c.Urgent(Command{Verb: action}):
 		c.Do(Command{action, subject})
 	case isAction && run != nil:
-		if c.controls(run) {
-			c.S.Tell(c.S.Process(run.Root()), engines.Command{Text: text, By: c.Person.Actor(), MayControl: true})
-		}
+		c.act(run, text)
 	default:
 		c.Refuse(cards.Press(c.S, c.In, c.Person))
 	}
+}
+
+// act passes a button's command to a run. One that has ended may set to work again.
+func (c *Call) act(run *session.Run, action string) {
+	if !c.controls(run) || isOver(run) && c.Refuse(c.Limiter.Turn(c.S, c.Person)) {
+		return
+	}
+	command, _, _ := strings.Cut(action, present.AsksMark)
+	c.S.Tell(c.S.Process(run.Root()), engines.Command{Text: strings.TrimSpace(command + " " + cards.Written(c.In)), By: c.Person.Actor(), MayControl: true})
 }
 
 // runs returns the run that the command names, or else the thread's, newest

@@ -49,7 +49,7 @@ func docs(c *Call) {
 func (c *Call) showDocument(d documents.Document) {
 	const longestInline = 1500
 	m := port.Message{Title: d.Path, Footer: describeVersion(d.Version)}
-	if len(d.Text) > longestInline {
+	if len(d.Text) > longestInline || d.InLibrary() {
 		m.File = d.File()
 	} else {
 		m.Text = markdown.CodeBlock("", d.Text)

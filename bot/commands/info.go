@@ -67,7 +67,7 @@ func help(c *Call) {
 
 func listRecipes(c *Call) {
 	const mostListed, descriptionLength = 40, 110
-	found := c.Library.Search(c.S.Place, c.Person, c.Text)
+	found := c.Library.Search(c.S.Context(), c.S.Place, c.Person, c.Text)
 	if len(found) == 0 {
 		c.Sayf("Nothing here matches that. `//recipes` lists everything.")
 		return

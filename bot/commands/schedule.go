@@ -23,6 +23,9 @@ const (
 	mostSchedules  = 25 // of one person in one channel
 )
 
+// SchedulesScope holds a record for each schedule, whose name ends in its run's id.
+const SchedulesScope = "schedules"
+
 var scheduleVerbs = []Verb{
 	{Verb: port.Verb{Name: "remind", Argument: "when text", Required: true, Summary: "Remind me, or with “here” this channel"}, Basic: true, Do: remind},
 	{Verb: port.Verb{Name: "schedule", Argument: "when name goal", Required: true, Summary: "Run a recipe later or repeatedly"}, Do: schedule},
@@ -153,7 +156,7 @@ type listed struct {
 }
 
 func schedulesOf(place port.Place) store.Range {
-	return store.Range{Scope: "schedules", Prefix: place.Platform + "/" + place.Channel + "/"}
+	return store.Range{Scope: SchedulesScope, Prefix: place.Platform + "/" + place.Channel + "/"}
 }
 
 func listSchedule(place port.Place, runID string, t *port.Trigger) store.Batch {

@@ -22,6 +22,14 @@ var startVerbs = []Verb{
 		Basic: true, Do: runsRecipe("debate-pro-contra"),
 	},
 	{
+		Verb:  port.Verb{Name: "plan", Argument: "task", Required: true, Summary: "Have a plan written for a task, and run it"},
+		Basic: true, Do: runsRecipe("slartibartfast-plan"),
+	},
+	{
+		Verb:  port.Verb{Name: "draft", Argument: "task", Required: true, Summary: "Have a plan written, to run, change or save"},
+		Basic: true, Do: runsRecipe("slartibartfast-draft"),
+	},
+	{
 		Verb:  port.Verb{Name: "run", TakesName: true, Argument: "goal", Required: true, Summary: "Run a recipe, strategy or workflow; key=value sets a parameter"},
 		Basic: true, Do: func(c *Call) { c.invoke(c.run) },
 	},
@@ -41,7 +49,7 @@ func ask(c *Call) {
 
 // Talk gives what was said to the thread's host.
 func (c *Call) Talk() {
-	if host := c.S.Thread.HostRecipe; host != "" && c.Refuse(c.mayStart(c.S.Place, c.Person, host)) {
+	if host := c.S.Thread.HostRecipe; host != "" && c.Refuse(c.mayStart(c.S, c.Person, host)) {
 		return
 	}
 	if c.Refuse(c.Limiter.Turn(c.S, c.Person)) {
@@ -93,15 +101,17 @@ func (c *Call) start(inv Invocation, how func(session.Request) *session.Refusal)
 
 // Permit says why a person may not start a recipe now, or is empty.
 func (d *Desk) Permit(s *session.Session, person port.Person, name string) (refusal string) {
-	if refusal := d.mayStart(s.Place, person, name); refusal != "" {
+	if refusal := d.mayStart(s, person, name); refusal != "" {
 		return refusal
 	}
 	return d.Limiter.Run(s, person)
 }
 
 // mayStart leaves an unknown name for the library to refuse.
-func (d *Desk) mayStart(place port.Place, person port.Person, name string) (refusal string) {
-	document := recipes.FindRunnable(d.Library.In(place.Channel), name)
+func (d *Desk) mayStart(s *session.Session, person port.Person, name string) (refusal string) {
+	place, inventory := s.Place, d.Library.At(s.Context(), s.Place)
+	document := recipes.FindRunnable(inventory, name)
+	session.Must(inventory.Err())
 	if document == nil {
 		return ""
 	}

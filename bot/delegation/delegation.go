@@ -80,11 +80,11 @@ func Tools(desk *commands.Desk) []tools.Tool {
 		all[i].InStep = func(s *session.Session, w *session.Work) port.ToolResult {
 			c := &call{desk: desk, s: s, person: s.Run(w.Run).Requester}
 			if err := json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(w.Tool.Args), "{}")), c); err != nil {
-				return failure("The arguments cannot be read: %v", err)
+				return tools.Failure("The arguments cannot be read: %v", err)
 			}
 			// Otherwise runs could start runs without end, each on a budget of its own.
 			if !s.Run(w.Run).Turn {
-				return failure("Only the thread's host can use %s.", d.name)
+				return tools.Failure("Only the thread's host can use %s.", d.name)
 			}
 			return d.do(c)
 		}
@@ -96,17 +96,13 @@ func success(format string, args ...any) port.ToolResult {
 	return port.ToolResult{Text: fmt.Sprintf(format, args...)}
 }
 
-func failure(format string, args ...any) port.ToolResult {
-	return port.ToolResult{Text: fmt.Sprintf(format, args...), Failed: true}
-}
-
 func onRun(changes bool, do func(*call, *session.Run) port.ToolResult) func(*call) port.ToolResult {
 	return func(c *call) port.ToolResult {
 		switch run := c.s.Run(c.Run); {
 		case run == nil || run.Turn:
-			return failure("This thread has no run %q. Use process_list.", c.Run)
+			return tools.Failure("This thread has no run %q. Use process_list.", c.Run)
 		case changes && !run.ControlledBy(c.person):
-			return failure("Only %s and the admins can change that run.", run.Requester.Name)
+			return tools.Failure("Only %s and the admins can change that run.", run.Requester.Name)
 		default:
 			return do(c, run)
 		}
@@ -115,9 +111,9 @@ func onRun(changes bool, do func(*call, *session.Run) port.ToolResult) func(*cal
 
 func (c *call) listRecipes() port.ToolResult {
 	const mostListed, descriptionLength = 30, 160
-	found := c.desk.Library.Search(c.s.Place, c.person, c.Query)
+	found := c.desk.Library.Search(c.s.Context(), c.s.Place, c.person, c.Query)
 	if len(found) == 0 {
-		found = c.desk.Library.Search(c.s.Place, c.person, "")
+		found = c.desk.Library.Search(c.s.Context(), c.s.Place, c.person, "")
 	}
 	var text strings.Builder
 	for _, recipe := range found[:min(len(found), mostListed)] {
@@ -130,18 +126,18 @@ func (c *call) listRecipes() port.ToolResult {
 }
 
 func (c *call) describeRecipe() port.ToolResult {
-	for _, recipe := range c.desk.Library.Search(c.s.Place, c.person, c.Recipe) {
+	for _, recipe := range c.desk.Library.Search(c.s.Context(), c.s.Place, c.person, c.Recipe) {
 		if strings.EqualFold(recipe.Name, c.Recipe) {
-			needs := c.desk.Library.Needs(c.s.Place.Channel, recipe)
+			needs := c.desk.Library.Needs(c.s.Context(), c.s.Place, recipe)
 			return success("%s (engine %s): %s\nNeeds: %s", recipe.Name, recipe.Engine.Value, recipe.Description, codec.Encode(needs))
 		}
 	}
-	return failure("There is no recipe %q. Use recipe_list.", c.Recipe)
+	return tools.Failure("There is no recipe %q. Use recipe_list.", c.Recipe)
 }
 
 func (c *call) create() port.ToolResult {
 	if refusal := c.desk.Permit(c.s, c.person, c.Recipe); refusal != "" {
-		return failure("%s", refusal)
+		return tools.Failure("%s", refusal)
 	}
 	if c.Params == nil {
 		c.Params = map[string]any{}
@@ -149,7 +145,7 @@ func (c *call) create() port.ToolResult {
 	c.Params["goal"] = c.Goal
 	run, refusal := c.s.StartRun(session.Request{Recipe: c.Recipe, Params: c.Params, Caller: recipes.Model, Requester: c.person})
 	if refusal != nil {
-		return failure("%s", refusal.Reason)
+		return tools.Failure("%s", refusal.Reason)
 	}
 	run.WakesHost = c.Continue
 	return success("Started run %s. It will post its own result.", run.ID)
@@ -194,9 +190,9 @@ func (c *call) history(run *session.Run) port.ToolResult {
 func (c *call) steer(run *session.Run) port.ToolResult {
 	switch engine, _ := c.s.Engine(c.s.Process(run.Root())); {
 	case !engine.Converses:
-		return failure("%s follows a fixed course and takes no messages.", run.Recipe)
+		return tools.Failure("%s follows a fixed course and takes no messages.", run.Recipe)
 	case run.Outcome == "":
-		return failure("It is still working. Wait for its result, or stop it first.")
+		return tools.Failure("It is still working. Wait for its result, or stop it first.")
 	}
 	run.WakesHost = false
 	c.s.Continue(run, engines.Input{Messages: []engines.Message{engines.UserText(c.Text)}})
@@ -205,7 +201,7 @@ func (c *call) steer(run *session.Run) port.ToolResult {
 
 func (c *call) stop(run *session.Run) port.ToolResult {
 	if run.Outcome != "" || c.s.Process(run.Root()).Stopping != nil {
-		return failure("It has already ended or is stopping.")
+		return tools.Failure("It has already ended or is stopping.")
 	}
 	c.s.Stop(run, c.person.Actor())
 	return success("Stopping.")
@@ -213,7 +209,7 @@ func (c *call) stop(run *session.Run) port.ToolResult {
 
 func (c *call) resume(run *session.Run) port.ToolResult {
 	if !c.s.Resume(run, c.person.Actor()) {
-		return failure("It is not paused: it is %s. Only a person can answer a card.", present.State(c.s, run))
+		return tools.Failure("It is not paused: it is %s. Only a person can answer a card.", present.State(c.s, run))
 	}
 	return success("Resumed.")
 }

@@ -5,13 +5,14 @@ import (
 
 	"towel/bot/commands"
 	"towel/bot/port"
+	"towel/bot/tools"
 	"towel/internal/when"
 )
 
 func (c *call) schedule() port.ToolResult {
 	spec, rest, err := when.Parse(c.When, c.desk.LocalTime(c.s, c.person))
 	if err != nil || rest != "" {
-		return failure("The time cannot be used: %v.", cmp.Or[any](err, "it goes on with "+rest))
+		return tools.Failure("The time cannot be used: %v.", cmp.Or[any](err, "it goes on with "+rest))
 	}
 	plan := commands.Plan{When: spec, Run: commands.Invocation{Name: c.Recipe, Params: map[string]any{"goal": c.Text}}}
 	if c.Recipe == "" {
@@ -35,7 +36,7 @@ func (c *call) unschedule() port.ToolResult {
 // confirm tells the thread in Towel's own words, which a model cannot get wrong.
 func (c *call) confirm(confirmation, refusal string) port.ToolResult {
 	if refusal != "" {
-		return failure("%s", refusal)
+		return tools.Failure("%s", refusal)
 	}
 	c.s.Post(port.Message{Tone: port.Aside, Text: confirmation})
 	return success("The thread has been told: %s", confirmation)

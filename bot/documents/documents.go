@@ -2,6 +2,7 @@
 package documents
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +11,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"towel/bot/port"
 	"towel/internal/codec"
+	"towel/recipes"
 	"towel/store"
 )
 
@@ -35,6 +38,8 @@ type Version struct {
 	Size   int       `json:"size"`
 	By     string    `json:"by"`
 	At     time.Time `json:"at"`
+	// Author is the id of the person for whom the first version was written.
+	Author string `json:"author,omitempty"`
 	// Appends counts the versions, up to this one, that only added to the text.
 	Appends int `json:"appends,omitempty"`
 }
@@ -49,10 +54,15 @@ type revision struct {
 // Document is a version with its whole text.
 type Document revision
 
+// InLibrary reports whether the document is a generated plan, or belongs to one.
+func (v Version) InLibrary() bool { return inLibrary(v.Path) }
+
 // File returns the document for download.
 func (d Document) File() *port.File {
 	name := strings.ReplaceAll(d.Path, "/", "-")
-	if path.Ext(name) == "" {
+	if d.InLibrary() {
+		name = path.Base(d.Path) // which is its name in any library
+	} else if path.Ext(name) == "" {
 		name += ".md"
 	}
 	return &port.File{Name: name, Text: d.Text}
@@ -132,9 +142,16 @@ func (s Shelf) assemble(ctx context.Context, v Version) (Document, error) {
 // List returns the newest version of each document whose path begins as given,
 // in the order of their paths.
 func (s Shelf) List(ctx context.Context, prefix string) ([]Version, error) {
-	all, err := list[Version](ctx, s.store, store.Range{Scope: s.scope, Prefix: headPrefix})
 	prefix = strings.ToLower(strings.TrimLeft(strings.TrimSpace(prefix), "/"))
-	return slices.DeleteFunc(all, func(v Version) bool { return !strings.HasPrefix(strings.ToLower(v.Path), prefix) }), err
+	if !utf8.ValidString(prefix) || strings.ContainsRune(prefix, 0) {
+		return nil, nil
+	}
+	all, err := list[Version](ctx, s.store, store.Range{Scope: s.scope, Prefix: headPrefix + prefix})
+	// Drafts would crowd out all else, so they show only to who asks for them.
+	const buckets = "/" + recipes.Buckets
+	return slices.DeleteFunc(all, func(v Version) bool {
+		return v.InLibrary() && strings.Contains(v.Path, buckets) && !strings.Contains(prefix, buckets)
+	}), err
 }
 
 // Hit is a document that a search found, with the line that matches best.
@@ -179,7 +196,11 @@ func wordsIn(text string, words []string) (count int) {
 type Edit struct {
 	Path, Text string
 	Append     bool
-	By         string
+	By         port.Person
+	// Generated marks a checked plan, the only text that may go in a folder of the library.
+	Generated bool
+	// Replaces, unless nil, is the version that the document must be at; 0 is none.
+	Replaces *int
 	// Receipt names a record that is written with the version. An edit whose
 	// receipt exists is not made again.
 	Receipt store.Key
@@ -190,7 +211,7 @@ func (s Shelf) Write(ctx context.Context, e Edit) (v Version, err error) {
 	if e.Path, err = cleanPath(e.Path); err != nil {
 		return v, err
 	}
-	if inLibrary(e.Path) {
+	if inLibrary(e.Path) && !e.Generated {
 		return v, refuse("%q lies in a folder of the library, where documents cannot be written. Use another, such as drafts/.", e.Path)
 	}
 	for {
@@ -210,7 +231,12 @@ func (s Shelf) tryWrite(ctx context.Context, e Edit) (Version, error) {
 	if err != nil {
 		return last, err
 	}
-	next := Version{Path: e.Path, Number: last.Number + 1, Size: len(e.Text), By: e.By, At: time.Now()}
+	if e.Replaces != nil && *e.Replaces != last.Number {
+		return last, refuse("%q has changed meanwhile.", e.Path)
+	}
+	next := Version{
+		Path: e.Path, Number: last.Number + 1, Size: len(e.Text), By: cmp.Or(e.By.Name, e.By.ID), At: time.Now(), Author: cmp.Or(last.Author, e.By.ID),
+	}
 	if e.Append && head != nil {
 		next.Size, next.Appends = next.Size+last.Size, last.Appends+1
 	}

@@ -89,13 +89,15 @@ func (s Shelf) readTool(ctx context.Context, call port.ToolCall, args arguments)
 	return tools.Page(call, d.Text, args.Offset), nil
 }
 
-func (s Shelf) writeTool(ctx context.Context, call port.ToolCall, args arguments) (port.ToolResult, error) {
-	// The receipt lies with the session's records, and so goes when they do.
+// Receipt names the receipt for a tool call's edit. It lies with the session's
+// records, and so goes when they do.
+func Receipt(call port.ToolCall) store.Key {
 	sessionID, _ := session.IDIn(call.ID)
-	v, err := s.Write(ctx, Edit{
-		Path: args.Path, Text: args.Text, Append: args.Append, By: cmp.Or(call.Requester.Name, call.Requester.ID),
-		Receipt: store.Key{Scope: sessionID, Name: "wrote/" + call.ID},
-	})
+	return store.Key{Scope: sessionID, Name: "wrote/" + call.ID}
+}
+
+func (s Shelf) writeTool(ctx context.Context, call port.ToolCall, args arguments) (port.ToolResult, error) {
+	v, err := s.Write(ctx, Edit{Path: args.Path, Text: args.Text, Append: args.Append, By: call.Requester, Receipt: Receipt(call)})
 	if err != nil {
 		return port.ToolResult{}, err
 	}

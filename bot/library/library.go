@@ -64,23 +64,25 @@ type Config struct {
 	MayStart func(port.Person, port.Place, *recipes.Recipe) bool
 	// CheckPolicy, if set, says why the approvers of a card could not decide it.
 	CheckPolicy func(context.Context, session.Request, recipes.Policy) string
-	// Store may be nil for a library that only checks.
+	// CheckScript, if set, returns a script's syntax errors.
+	CheckScript func(context.Context, *recipes.Source) diag.List
+	// Store and Shelf may be nil for a library that only checks.
 	Store Store
+	Shelf Shelf
 }
 
 // Library implements session.Library.
 type Library struct {
 	Config
 	bundled  recipes.Layer
-	operator watcher
+	operator *watcher
 	// frozen holds sources that are known to be in the store, by hash.
 	frozen *lru.Cache[string, recipes.Layer]
 }
 
 // New returns a library.
 func New(config Config) *Library {
-	l := &Library{Config: config, bundled: recipes.Layer{}, operator: watcher{folders: config.Folders}}
-	l.frozen, _ = lru.New[string, recipes.Layer](frozenInMemory) // fails only for a size below 1
+	l := &Library{Config: config, bundled: recipes.Layer{}, operator: &watcher{folders: config.Folders}, frozen: newFrozen()}
 	for _, tree := range config.Bundled {
 		sub, _ := fs.Sub(tree, "bundled") // fails only for an invalid name
 		folder := Folder{FS: sub, Path: "bundled"}
@@ -91,24 +93,38 @@ func New(config Config) *Library {
 	return l
 }
 
-// Inventory implements engines.Inventory.
-type Inventory struct {
-	recipes.Cascade
-	tools func() []string
+// Fork returns a library with the same folders and another configuration. It
+// costs little, since nothing is read again.
+func (l *Library) Fork(change func(*Config)) *Library {
+	fork := *l
+	change(&fork.Config)
+	fork.frozen = newFrozen()
+	return &fork
 }
 
-// ToolNames implements engines.Inventory.
-func (i Inventory) ToolNames() []string { return i.tools() }
+func newFrozen() *lru.Cache[string, recipes.Layer] {
+	frozen, _ := lru.New[string, recipes.Layer](frozenInMemory) // fails only for a size below 1
+	return frozen
+}
 
-// In returns what a channel can use now.
+// In returns the operator's and the bundled documents that a channel can use now.
 func (l *Library) In(channel string) Inventory {
 	layers := l.operator.layers()
-	return Inventory{slices.Concat(layers[strings.ToLower(channel)], layers[everywhere], recipes.Cascade{l.bundled}), l.ToolNames}
+	return Inventory{Cascade: slices.Concat(layers[strings.ToLower(channel)], layers[everywhere], recipes.Cascade{l.bundled}), tools: l.ToolNames}
 }
 
-// pinned puts frozen documents ahead of the channel's.
-func (l *Library) pinned(ctx context.Context, channel string, pins map[string]string) (Inventory, error) {
-	inventory, frozen := l.In(channel), make(recipes.Layer, len(pins))
+// At is In with the channel's generated documents, which are read under ctx.
+func (l *Library) At(ctx context.Context, place port.Place) Inventory {
+	inventory := l.In(place.Channel)
+	if l.Shelf != nil {
+		inventory.generated = &generated{ctx: ctx, shelf: l.Shelf, place: place, read: recipes.Layer{}}
+	}
+	return inventory
+}
+
+// pinned puts frozen documents ahead of an inventory's.
+func (l *Library) pinned(ctx context.Context, inventory Inventory, pins map[string]string) (Inventory, error) {
+	frozen := make(recipes.Layer, len(pins))
 	for name, hash := range pins {
 		source, err := l.thaw(ctx, hash)
 		if err != nil {
@@ -159,7 +175,7 @@ func (l *Library) freeze(ctx context.Context, d *recipes.Document) error {
 
 // Open implements session.Library.
 func (l *Library) Open(ctx context.Context, channel string, launch session.Launch) (*engines.Engine, engines.Spec, error) {
-	inventory, err := l.pinned(ctx, channel, launch.Pins)
+	inventory, err := l.pinned(ctx, l.In(channel), launch.Pins)
 	if err != nil {
 		return nil, engines.Spec{}, err
 	}

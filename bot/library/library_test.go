@@ -230,8 +230,8 @@ func TestAnAudienceHoldsDirectlyAndForAChild(t *testing.T) {
 	stranger.Pins = parent.Pins
 	require.Contains(t, refusal(t, l, stranger), "is limited to")
 
-	require.Len(t, l.Search(stranger.Place, port.Person{ID: "requester"}, "limited"), 1)
-	require.Empty(t, l.Search(stranger.Place, stranger.Requester, "limited"))
+	require.Len(t, l.Search(t.Context(), stranger.Place, port.Person{ID: "requester"}, "limited"), 1)
+	require.Empty(t, l.Search(t.Context(), stranger.Place, stranger.Requester, "limited"))
 }
 
 func TestRecursionIsFoundBeforeAnythingRuns(t *testing.T) {
@@ -242,7 +242,7 @@ func TestRecursionIsFoundBeforeAnythingRuns(t *testing.T) {
 
 func TestSearchLeavesOutWhatIsUnlistedOrInternal(t *testing.T) {
 	var names []string
-	for _, recipe := range with(nil).Search(port.Place{}, port.Person{}, "debate buy") {
+	for _, recipe := range with(nil).Search(t.Context(), port.Place{}, port.Person{}, "debate buy") {
 		names = append(names, recipe.Name)
 	}
 	require.Equal(t, "debate-buy-vs-build", names[0])

@@ -1,6 +1,7 @@
 package library
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -11,12 +12,16 @@ import (
 
 // Search returns the listed recipes and plans that a person could start in a
 // place, those that match most words of the query first.
-func (l *Library) Search(place port.Place, person port.Person, query string) []*recipes.Recipe {
-	inventory, words := l.In(place.Channel), strings.Fields(strings.ToLower(query))
+func (l *Library) Search(ctx context.Context, place port.Place, person port.Person, query string) []*recipes.Recipe {
+	inventory, words := l.At(ctx, place), strings.Fields(strings.ToLower(query))
 	var found []*recipes.Recipe
 	scores := map[*recipes.Recipe]int{}
 	for _, name := range recipes.RunnableNames(inventory) {
-		recipe, _ := recipes.Load(recipes.FindRunnable(inventory, name)) // a broken one reports itself when it is run
+		d := recipes.FindRunnable(inventory, name)
+		if d == nil {
+			continue // the store is failing
+		}
+		recipe, _ := recipes.Load(d) // a broken one reports itself when it is run
 		if !recipe.Listed || recipe.Internal || !Admits(recipe.Audience, person, place) {
 			continue
 		}
@@ -35,12 +40,12 @@ func (l *Library) Search(place port.Place, person port.Person, query string) []*
 }
 
 // Needs returns the params that a caller must give a recipe.
-func (l *Library) Needs(channel string, recipe *recipes.Recipe) []engines.Parameter {
+func (l *Library) Needs(ctx context.Context, place port.Place, recipe *recipes.Recipe) []engines.Parameter {
 	engine := l.Engines[recipe.Engine.Value]
 	if engine == nil {
 		return nil
 	}
-	return engine.Check(specOf(recipe, nil, recipe.Origin, l.In(channel))).Missing
+	return engine.Check(specOf(recipe, nil, recipe.Origin, l.At(ctx, place))).Missing
 }
 
 // Placed is a document with the channel whose folder it lies in, if any.

@@ -29,13 +29,18 @@ func Tools(l *library.Library) []tools.Tool {
 
 type reader struct{ library *library.Library }
 
-// within returns the channel's library, and the names of the manuals in it that
-// the caller's manualPaths admit. With none written, that is all of them.
-func (r reader) within(call port.ToolCall) (recipes.Finder, []string) {
-	inventory, paths := r.library.In(call.Place.Channel), call.Settings.ManualPaths
-	return inventory, slices.DeleteFunc(inventory.Names(recipes.Manuals), func(name string) bool {
-		return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return covers(path, name) })
+// Within returns the names of the team's manuals that some manualPaths admit.
+// With none written, that is all of them.
+func Within(inventory recipes.Finder, paths []string) []string {
+	return slices.DeleteFunc(inventory.Names(recipes.Manuals), func(name string) bool {
+		return strings.HasPrefix(name, recipes.ShapeManuals) ||
+			len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return covers(path, name) })
 	})
+}
+
+func (r reader) within(call port.ToolCall) (recipes.Finder, []string) {
+	inventory := r.library.In(call.Place.Channel)
+	return inventory, Within(inventory, call.Settings.ManualPaths)
 }
 
 // covers takes the path of a manual or of a folder, with or without manuals/.

@@ -32,6 +32,8 @@ type Person struct {
 	Roles    []string `json:"roles,omitempty"`
 	TimeZone string   `json:"timeZone,omitempty"`
 	Admin    bool     `json:"admin,omitempty"`
+	// Operator is whoever has the terminal or the console's token, and an admin whatever towel.yaml lists.
+	Operator bool `json:"operator,omitempty"`
 	// Outsider is someone who is no member of the workspace or a listed server.
 	Outsider bool `json:"outsider,omitempty"`
 	// Program marks a token, a hook or a schedule, which no platform knows.

@@ -25,6 +25,8 @@ const (
 	CannotDecide = "pass" // opens a form
 	OptionPrefix = "o"
 	ActionPrefix = "do."
+	// AsksMark parts an action's command from the label of the form that it opens.
+	AsksMark = "?"
 )
 
 // ButtonID joins the id of a card or a run and what a button does to it.

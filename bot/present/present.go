@@ -20,7 +20,7 @@ type Presenter struct{}
 
 // Said implements session.Presenter.
 func (Presenter) Said(say engines.Say) port.Message {
-	m := port.Message{Text: say.Text, As: say.As}
+	m := port.Message{Text: say.Text, As: say.As, File: say.File}
 	if say.Aside {
 		m.Tone = port.Aside
 	}
@@ -55,11 +55,19 @@ func (Presenter) Progress(run *session.Run, progress engines.Progress) port.Mess
 		m.Title = Shorten(run.Recipe+": "+string(run.Outcome), port.MaxTitle)
 		return m
 	}
-	for _, action := range progress.Actions {
-		m.Buttons = append(m.Buttons, port.Button{ID: ButtonID(run.ID, ActionPrefix+action.Command), Label: action.Label})
-	}
-	m.Buttons = append(m.Buttons, stopButton(run))
+	m.Buttons = append(actionButtons(run, progress.Actions), stopButton(run))
 	return m
+}
+
+func actionButtons(run *session.Run, actions []engines.Action) (buttons []port.Button) {
+	for _, action := range actions {
+		id := ActionPrefix + action.Command
+		if action.Asks != "" {
+			id += AsksMark + action.Asks
+		}
+		buttons = append(buttons, port.Button{ID: ButtonID(run.ID, id), Label: action.Label})
+	}
+	return buttons
 }
 
 func stopButton(run *session.Run) port.Button {
@@ -92,7 +100,9 @@ func window(all []engines.Step) []engines.Step {
 
 // Ended implements session.Presenter. A turn that went well is just its answer.
 func (Presenter) Ended(run *session.Run, result engines.Result) port.Message {
-	m := port.Message{Text: result.Text, Ending: &port.Ending{Run: run.ID, Outcome: result.Outcome, Data: result.Data}}
+	m := port.Message{
+		Text: result.Text, Buttons: actionButtons(run, result.Actions), Ending: &port.Ending{Run: run.ID, Outcome: result.Outcome, Data: result.Data},
+	}
 	if run.Turn && result.Outcome == engines.Done {
 		return m
 	}

@@ -43,10 +43,15 @@ type Sim struct {
 
 // New returns an empty thread. It gives the library a store and tool names of its own.
 func New(config library.Config, registry *tools.Registry) *Sim {
+	config.ToolNames = registry.Names
+	return Over(library.New(config), registry)
+}
+
+// Over returns an empty thread that finds its recipes in a library, and stores nothing there.
+func Over(l *library.Library, registry *tools.Registry) *Sim {
 	sim := &Sim{Now: time.Date(2030, 1, 7, 9, 0, 0, 0, time.UTC), records: records{}, caller: &models.Caller{Tools: registry.Offered}}
-	config.Store, config.ToolNames = sim.records, registry.Names
 	sim.env = &session.Env{
-		Store: sim.records, Library: library.New(config), Presenter: present.Presenter{}, Steward: steward{},
+		Store: sim.records, Library: l.Fork(func(c *library.Config) { c.Store = sim.records }), Presenter: present.Presenter{}, Steward: steward{},
 		Models: &budget.Guard{}, Tools: registry, Log: slog.Default(),
 	}
 	sim.open(session.NewID("sim"))

@@ -42,7 +42,7 @@ func (r *Registry) Admit(s *session.Session, w *session.Work) {
 }
 
 func (r *Registry) letGo(s *session.Session, w *session.Work, tool Tool) {
-	if !tool.ReadOnly {
+	if !tool.ReadOnly && !tool.Internal {
 		s.Run(w.Run).Acted = true
 	}
 	if tool.InStep == nil {

@@ -44,7 +44,7 @@ type Tool struct {
 	// Engine, if set, is the only engine for whose processes the tool exists.
 	Engine string
 	// Internal marks a part of that engine's own workings. It is offered to no
-	// one, no list of tools withholds it, and its calls are not audited.
+	// one, no list of tools withholds it, and its calls count as no act of the run.
 	Internal bool
 }
 

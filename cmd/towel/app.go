@@ -14,6 +14,7 @@ import (
 	"towel/bot"
 	"towel/bot/access"
 	"towel/bot/commands"
+	"towel/bot/documents"
 	"towel/bot/library"
 	"towel/bot/models"
 	"towel/bot/operations"
@@ -111,19 +112,24 @@ func (a *app) libraryConfig(toolNames func() []string, first ...library.Folder) 
 	for _, folder := range a.config.Library {
 		folders = append(folders, library.Folder{FS: os.DirFS(folder.Value), Path: folder.Value})
 	}
-	return library.Config{Engines: allEngines, Folders: folders, Bundled: bundled, ToolNames: toolNames, MayStart: a.access.MayStart, Store: a.store}
+	return library.Config{
+		Engines: allEngines, Folders: folders, Bundled: bundled, ToolNames: toolNames,
+		MayStart: a.access.MayStart, CheckScript: a.scriptRunner().CheckSyntax, Store: a.store,
+	}
 }
 
 // assemble makes the bot, once there is a store and a platform. Only a local
 // bot may do without a model.
 func (a *app) assemble(local bool, first ...library.Folder) error {
-	a.library = library.New(a.libraryConfig(a.tools.Names, first...))
-	if err := errors.Join(a.wireModels(local), a.wireTools()); err != nil {
+	libraryConfig := a.libraryConfig(a.tools.Names, first...)
+	libraryConfig.Shelf = documents.Generated{Store: a.store}
+	a.library = library.New(libraryConfig)
+	if err := errors.Join(a.wireModels(), a.wireTools()); err != nil {
 		return err
 	}
 	c := bot.Config{
 		Store: a.store, Chats: a.chats(), Library: a.library, Models: a.models, Budget: a.budget,
-		Tools: a.tools, Access: a.access, Clock: a.config.Clock, ScheduleFiles: !local, Verbs: a.verbs, Log: a.log,
+		Tools: a.tools, Access: a.access, Clock: a.config.Clock, Verbs: a.verbs, Log: a.log,
 	}
 	if !local && !a.config.Budget.Unlimited {
 		c.Limiter = access.NewLimiter(a.config.Access.Limits, a.store)
