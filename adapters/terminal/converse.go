@@ -11,7 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"towel/adapters/local"
 	"towel/bot/port"
+	"towel/engines"
 	"towel/internal/markdown"
 )
 
@@ -237,17 +239,17 @@ func (c *conversation) fill(ctx context.Context, field port.Field, words string)
 
 // switchPerson carries out //as NAME, with which one person can try a quorum.
 func (c *conversation) switchPerson(line string) bool {
-	verb, name, _ := strings.Cut(line, " ")
-	if !c.options.Demo || !strings.EqualFold(verb, "//as") {
+	id, note, is := local.Switch(line)
+	if !is || !c.options.Demo {
 		return false
 	}
-	c.actingAs = strings.TrimSpace(name)
-	c.note("You are now " + cmp.Or(c.actingAs, "yourself") + ".")
+	c.actingAs = id
+	c.note(note)
 	return true
 }
 
 func (c *conversation) stamp(in port.Inbound) port.Inbound {
-	in.Key, in.Place, in.UserID = rand.Text(), c.place, cmp.Or(c.actingAs, userID)
+	in.Key, in.Place, in.UserID = rand.Text(), c.place, cmp.Or(c.actingAs, local.Operator)
 	return in
 }
 
@@ -268,11 +270,13 @@ func (t *Terminal) note(text string) {
 }
 
 // PrintResult writes what Run returned on Out: styled for a terminal, and else
-// as the Markdown that it is.
+// as the Markdown that it is or, for a failure, as plain text.
 func (t *Terminal) PrintResult(m port.Message) error {
 	text := inert(strings.ReplaceAll(m.Text, "\r\n", "\n"))
 	if out := newScreen(t.options.Out); out.live {
 		text = out.style.Render(m.Text)
+	} else if m.Ending != nil && m.Ending.Outcome == engines.Failed {
+		text = inert(markdown.PlainText(m.Text))
 	}
 	_, err := fmt.Fprintln(t.options.Out, text)
 	return err

@@ -30,7 +30,7 @@ func questionIn(m port.Message) *question {
 			q.write = button
 		}
 		// A status report offers to stop or steer its run, but asks nothing.
-		asks = asks || action != "stop" && !strings.HasPrefix(action, present.ActionPrefix)
+		asks = asks || m.Ending != nil || action != "stop" && !strings.HasPrefix(action, present.ActionPrefix)
 	}
 	if !asks {
 		return nil
@@ -55,7 +55,7 @@ func (q *question) match(answer string) (button port.Button, words string, ok bo
 	if style, isWord := styleOfWord[strings.ToLower(answer)]; i < 0 && !q.wantsText() {
 		if number, err := strconv.Atoi(answer); err == nil && 0 < number && number <= len(q.buttons) {
 			i = number - 1
-		} else if isWord {
+		} else if isWord && q.card {
 			i = slices.IndexFunc(q.buttons, func(b port.Button) bool { return b.Style == style })
 		}
 	}

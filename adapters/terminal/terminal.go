@@ -3,7 +3,6 @@
 package terminal
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -12,15 +11,13 @@ import (
 	"sync"
 	"time"
 
+	"towel/adapters/local"
 	"towel/bot/port"
 	"towel/engines"
 	"towel/internal/wait"
 )
 
-const (
-	platform = "terminal"
-	userID   = "local"
-)
+const platform = "terminal"
 
 // Options say where a Terminal reads and writes.
 type Options struct {
@@ -34,6 +31,7 @@ type Options struct {
 
 // Terminal implements port.Chat and port.Streamer, for one use of Chat or Run.
 type Terminal struct {
+	local.Directory
 	options Options
 	place   port.Place
 	keys    *keyboard
@@ -53,7 +51,8 @@ type Terminal struct {
 // New returns a terminal with a thread of its own.
 func New(o Options) *Terminal {
 	return &Terminal{
-		options: o, keys: newKeyboard(o.In), screen: newScreen(o.Out), changed: make(chan struct{}, 1),
+		Directory: local.Directory{User: o.User},
+		options:   o, keys: newKeyboard(o.In), screen: newScreen(o.Out), changed: make(chan struct{}, 1),
 		place: port.Place{Platform: platform, Channel: platform, Thread: rand.Text(), Direct: true},
 		shown: map[string]port.Message{}, drafts: map[string]string{},
 	}
@@ -180,24 +179,6 @@ func (t *Terminal) AppendStream(_ context.Context, _ port.Place, id, chunk strin
 
 // StopStream implements port.Streamer. The draft stays until the reply replaces it.
 func (*Terminal) StopStream(context.Context, port.Place, string, string) error { return nil }
-
-// Person implements port.Directory.
-func (t *Terminal) Person(_ context.Context, _ port.Place, id string) (port.Person, error) {
-	if id != userID {
-		return port.Person{ID: id, Name: id}, nil
-	}
-	return port.Person{ID: id, Name: cmp.Or(t.options.User, "user"), Admin: true}, nil
-}
-
-// Channel implements port.Directory.
-func (*Terminal) Channel(context.Context, port.Place) (port.Channel, error) {
-	return port.Channel{Name: platform}, nil
-}
-
-// History implements port.Directory. Nothing is said here that the bot does not hear.
-func (*Terminal) History(context.Context, port.Place, string, int) ([]port.Said, error) {
-	return nil, nil
-}
 
 // Download implements port.Directory.
 func (*Terminal) Download(context.Context, port.Attachment, int64) ([]byte, error) {

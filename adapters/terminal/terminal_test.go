@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"towel/adapters/local"
 	"towel/bot/port"
 	"towel/bot/present"
 	"towel/bot/session"
@@ -51,6 +52,15 @@ func TestAStatusReportTakesNoAnswer(t *testing.T) {
 	require.NotNil(t, questionIn(present.Presenter{}.Paused(run, "")))
 }
 
+func TestAResultsButtonsArePressedByLabelOrNumberOnly(t *testing.T) {
+	run := port.Button{ID: "run:do.run", Label: "Run", Style: port.Primary}
+	q := questionIn(port.Message{Ending: &port.Ending{}, Buttons: []port.Button{run}})
+	for typed, presses := range map[string]bool{"run": true, "1": true, "yes": false, "no": false} {
+		button, _, ok := q.match(typed)
+		require.Equal(t, presses, ok && button == run, typed)
+	}
+}
+
 func TestOnlyTheStyleSendsControls(t *testing.T) {
 	ownColours := regexp.MustCompile("\x1b\\[\\d\\d?m|[\n\t]")
 	parts := rapid.SliceOf(rapid.SampledFrom([]string{
@@ -83,7 +93,7 @@ func TestAReplyReplacesItsDraft(t *testing.T) {
 		var out strings.Builder
 		term := New(Options{Out: &out})
 		term.screen.live, term.screen.fd = live, -1
-		id, err := term.StartStream(t.Context(), term.place, "key", userID, "one\n")
+		id, err := term.StartStream(t.Context(), term.place, "key", local.Operator, "one\n")
 		require.NoError(t, err)
 		require.NoError(t, term.AppendStream(t.Context(), term.place, id, "two "))
 		require.NoError(t, term.Edit(t.Context(), term.place, id, "key", port.Message{Text: "one two three"}))

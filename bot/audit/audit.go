@@ -82,7 +82,7 @@ func (r Report) Message(zone *time.Location) port.Message {
 	}
 	line(r.Started, "started by %s", starter)
 	for _, e := range r.Entries[:min(len(r.Entries), mostLines)] {
-		line(e.At, "%s", describe(e))
+		line(e.At, "%s", Describe(e))
 	}
 	if more := len(r.Entries) - mostLines; more > 0 {
 		fmt.Fprintf(&text, "- and %d more, in the file\n", more)
@@ -96,7 +96,8 @@ func (r Report) Message(zone *time.Location) port.Message {
 	return m
 }
 
-func describe(e session.Entry) string {
+// Describe says in a line what an entry records.
+func Describe(e session.Entry) string {
 	const mostShown = 120
 	switch {
 	case e.Card != nil:

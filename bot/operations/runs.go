@@ -1,21 +1,22 @@
 package operations
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 	"unicode"
 
+	"towel/bot/port"
 	"towel/bot/session"
 	"towel/internal/codec"
 	"towel/store"
 )
-
-const listingsAtOnce = 256
 
 // Run is a run as an operator sees it.
 type Run struct {
@@ -31,51 +32,105 @@ type Run struct {
 	Ended     time.Time `json:"ended,omitzero"`
 	Tokens    int64     `json:"tokens"`
 	USD       float64   `json:"usd"`
+	// Spent also tells the tokens that have no price.
+	Spent session.Spend `json:"-"`
+	// Position is its place in the list, for Search to go on from.
+	Position string `json:"-"`
+}
+
+// Open is the Filter.State of the runs that have not ended.
+const Open = "open"
+
+// Filter selects runs. Its zero value selects all.
+type Filter struct {
+	// State is Open or an outcome.
+	State    string
+	Platform string
+	// Words must each occur, in any case, in the id, recipe, goal, requester or channel.
+	Words []string
+}
+
+func (f Filter) selects(l *session.Listing) bool {
+	if f.State != "" && f.State != cmp.Or(string(l.Outcome), Open) || f.Platform != "" && f.Platform != l.Place.Platform {
+		return false
+	}
+	if len(f.Words) == 0 {
+		return true
+	}
+	about := strings.ToLower(l.ID + " " + l.Recipe + " " + l.Goal + " " + l.Requester.Name + " " + l.Place.Channel)
+	return !slices.ContainsFunc(f.Words, func(word string) bool { return !strings.Contains(about, strings.ToLower(word)) })
+}
+
+// Search returns up to limit runs that began before a position, or the newest for
+// "", newest first. It reads only so far, so that it is quick whatever it finds;
+// next is the position to go on from, or "" at the end of the list.
+func Search(ctx context.Context, from store.Reader, f Filter, before string, limit int) (runs []Run, next string, _ error) {
+	const atOnce, mostRead = 250, 5000
+	page := store.Range{Scope: session.RunsScope, After: before, Reverse: true, Limit: atOnce}
+	for range mostRead / atOnce {
+		records, err := from.List(ctx, page)
+		for _, record := range records {
+			if len(runs) == limit {
+				return runs, page.After, nil
+			}
+			var listing session.Listing
+			if err := codec.Decode(record.Value, &listing); err != nil {
+				return nil, "", fmt.Errorf("the listing %s is damaged: %w", record.Name, err)
+			}
+			if page.After = record.Name; f.selects(&listing) {
+				run, err := current(ctx, from, listing)
+				if err != nil {
+					return nil, "", err
+				}
+				run.Position, runs = record.Name, append(runs, run)
+			}
+		}
+		if len(records) < atOnce {
+			return runs, "", err
+		}
+	}
+	return runs, page.After, nil
 }
 
 // Runs returns the newest runs, or the newest that are open. A limit of 0 is none.
 func Runs(ctx context.Context, from store.Reader, onlyOpen bool, limit int) ([]Run, error) {
-	runs := []Run{}
-	for page := (store.Range{Scope: session.RunsScope, Reverse: true, Limit: listingsAtOnce}); ; {
-		records, err := from.List(ctx, page)
-		if len(records) == 0 {
-			return runs, err
-		}
-		for _, record := range records {
-			var listing session.Listing
-			if err := codec.Decode(record.Value, &listing); err != nil {
-				return nil, fmt.Errorf("the listing %s is damaged: %w", record.Name, err)
-			}
-			if page.After = record.Name; onlyOpen && listing.Outcome != "" {
-				continue
-			}
-			run, err := describe(ctx, from, listing)
-			if runs = append(runs, run); err != nil || len(runs) == limit {
-				return runs, err
-			}
+	all, f, limit := []Run{}, Filter{}, cmp.Or(limit, math.MaxInt)
+	if onlyOpen {
+		f.State = Open
+	}
+	for before := ""; ; {
+		runs, next, err := Search(ctx, from, f, before, limit-len(all))
+		if all, before = append(all, runs...), next; next == "" || len(all) == limit {
+			return all, err
 		}
 	}
 }
 
-func describe(ctx context.Context, from store.Reader, l session.Listing) (Run, error) {
-	state := string(l.Outcome)
-	if state == "" {
-		// A listing is written when a run starts and ends. In between, its session knows more.
-		id, _ := session.IDIn(l.ID)
-		s, err := session.Load(ctx, &session.Env{Store: from}, id)
-		if err != nil {
-			return Run{}, err
-		}
-		if i := slices.IndexFunc(s.Runs, func(r *session.Run) bool { return r.ID == l.ID }); i >= 0 {
-			l.Run = *s.Runs[i]
-		}
-		state = stateOf(s.WorkOf(&l.Run))
+// current asks the session of an open run, since a listing is written only when a run starts and ends.
+func current(ctx context.Context, from store.Reader, l session.Listing) (Run, error) {
+	if l.Outcome != "" {
+		return describe(l.Place, &l.Run, nil), nil
 	}
+	id, _ := session.IDIn(l.ID)
+	s, err := session.Load(ctx, &session.Env{Store: from}, id)
+	if err != nil {
+		return Run{}, err
+	}
+	if i := slices.IndexFunc(s.Runs, func(r *session.Run) bool { return r.ID == l.ID }); i >= 0 {
+		l.Run = *s.Runs[i]
+	}
+	return Describe(s, &l.Run), nil
+}
+
+// Describe returns a run of a session.
+func Describe(s *session.Session, run *session.Run) Run { return describe(s.Place, run, s.WorkOf(run)) }
+
+func describe(place port.Place, run *session.Run, work []*session.Work) Run {
 	return Run{
-		ID: l.ID, State: state, Recipe: l.Recipe, Goal: l.Goal, Requester: l.Requester.Name,
-		Platform: l.Place.Platform, Channel: l.Place.Channel, Started: l.Started, Ended: l.Ended,
-		Tokens: l.Spent.Tokens, USD: l.Spent.USD,
-	}, nil
+		ID: run.ID, State: cmp.Or(string(run.Outcome), stateOf(work)), Recipe: run.Recipe, Goal: run.Goal, Requester: run.Requester.Name,
+		Platform: place.Platform, Channel: place.Channel, Started: run.Started, Ended: run.Ended,
+		Tokens: run.Spent.Tokens, USD: run.Spent.USD, Spent: run.Spent,
+	}
 }
 
 func stateOf(work []*session.Work) string {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"slices"
 
 	"towel/adapters/anthropic"
 	"towel/adapters/gemini"
@@ -15,10 +16,13 @@ import (
 	"towel/bot/port"
 )
 
-// wireModels lets only a local bot fall back to the rehearsal model.
-func (a *app) wireModels(local bool) error {
+// wireModels falls back to the rehearsal model only if no workspace is connected,
+// and then keeps it from any workspace's threads that the store may hold.
+func (a *app) wireModels() error {
+	var only string
 	catalog, err := models.NewCatalog(a.config.Models, os.Getenv, a.connectModel)
-	if local && errors.Is(err, models.ErrNoModel) {
+	if errors.Is(err, models.ErrNoModel) && !slices.ContainsFunc(a.chats(), isWorkspace) {
+		only = a.chats()[0].Name()
 		catalog, err = models.NewRehearsal(a.connectModel)
 	}
 	if err != nil {
@@ -26,10 +30,15 @@ func (a *app) wireModels(local bool) error {
 	}
 	slog.SetDefault(a.log) // for the adapters' warnings, and the SDKs'
 	ledger := budget.NewLedger(a.config.Budget, a.store)
-	a.models = &models.Caller{Tools: a.tools.Offered, Catalog: catalog, Ledger: ledger, Files: a.store, Log: a.log}
+	a.models = &models.Caller{Tools: a.tools.Offered, Catalog: catalog, Only: only, Ledger: ledger, Files: a.store, Log: a.log}
 	a.budget = budget.NewGuard(a.config.Budget, a.models.Estimate)
 	a.verbs = append(a.verbs, commands.Usage(ledger))
 	return nil
+}
+
+func isWorkspace(chat port.Chat) bool {
+	_, is := chat.(port.Workspace)
+	return is
 }
 
 func (a *app) connectModel(kind models.Kind, baseURL, key string) (port.Provider, error) {

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"towel/adapters/web"
 	"towel/bot/operations"
 )
 
@@ -40,7 +41,7 @@ func (a *app) wireOperations(ctx context.Context, mux *http.ServeMux, background
 	a.monitor.WatchModels(a.models)
 	a.monitor.Routes(mux, os.Getenv("TOWEL_METRICS_TOKEN"))
 	background.Go(func() error {
-		operations.Retain(ctx, a.store, a.config.Retention, a.log)
+		operations.Retain(ctx, a.store, a.config.Retention, a.log, web.NewChat(a.store).Forget)
 		return nil
 	})
 }

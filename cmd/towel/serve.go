@@ -14,11 +14,9 @@ import (
 )
 
 type serveCommand struct {
-	Listen string `env:"TOWEL_LISTEN" default:"127.0.0.1:4242" help:"Address for Slack's requests, triggers, health checks and metrics."`
+	Listen  string       `env:"TOWEL_LISTEN" default:"127.0.0.1:4242" help:"Address for the console, Slack's requests, triggers, health checks and metrics."`
+	Console consoleFlags `embed:""`
 }
-
-var errNoPlatform = errors.New("no chat platform is configured: set SLACK_BOT_TOKEN with SLACK_APP_TOKEN or " +
-	"SLACK_SIGNING_SECRET, or DISCORD_BOT_TOKEN with DISCORD_GUILDS; or try the bot here with `towel chat`")
 
 // gcPercent trades some megabytes for time: the live heap is small, so Go's default collects often.
 const gcPercent = 200
@@ -32,27 +30,35 @@ func (c serveCommand) Run(a *app) error {
 			return err
 		}
 	}
-	if len(a.platforms) == 0 {
-		return badInput(errNoPlatform)
+	address, err := net.ResolveTCPAddr("tcp", c.Listen)
+	if err != nil {
+		return badInput(fmt.Errorf("%w; write TOWEL_LISTEN as HOST:PORT", err))
+	}
+	console, err := a.addConsole(c.Console, address)
+	if err != nil {
+		return badInput(err)
 	}
 	if err := a.assemble(false); err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", c.Listen)
+	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with TOWEL_LISTEN", err)
 	}
-	return a.serve(listener)
+	return a.serve(listener, console)
 }
 
 // serve keeps taking input until the bot has handed its sessions over; what
 // comes meanwhile waits in the store.
-func (a *app) serve(listener net.Listener) error {
+func (a *app) serve(listener net.Listener, c console) error {
 	mux := http.NewServeMux()
 	if err := a.wireTriggers(mux); err != nil {
 		return err
 	}
 	group, working := errgroup.WithContext(a.ctx)
+	if err := a.wireConsole(working, c, mux, listener.Addr().(*net.TCPAddr)); err != nil {
+		return err
+	}
 	a.wireOperations(working, mux, group)
 	listening, stopListening := context.WithCancel(context.WithoutCancel(working))
 	for _, p := range a.platforms {

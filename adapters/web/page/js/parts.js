@@ -1,0 +1,51 @@
+// What several pages are made of.
+
+import { h, patch } from "./dom.js";
+import { query, watch } from "./server.js";
+
+export const heading = (title, ...lead) => h("header.heading", h("h1", title), lead.length > 0 && h("p", lead));
+
+export const back = (href, label) => h("a.back", { href }, label);
+
+export const section = (title, ...content) => h("section", { key: title }, h("h2", title), content);
+
+export const empty = (title, ...advice) => h(".empty", h("h2", title), h("p", advice));
+
+export const badge = (state) => h(`span.badge.${state}`, state);
+
+export const facts = (...all) => h("p.facts", all.filter(Boolean).map((fact) => h("span", fact)));
+
+export const place = (run) => (run.platform === run.channel ? run.platform : `${run.platform} ${run.channel}`);
+
+export const fold = (summary, ...content) => h("details", h("summary", summary), content);
+
+export const verbatim = (value) => h("pre", { tabindex: 0 }, typeof value === "string" ? value : JSON.stringify(value, null, 2));
+
+// suggest is a link that puts a command in the composer of a new thread.
+export const suggest = (text, label, look = "") => h(`a.${look}`, { href: `#/chat${query({ text })}` }, label ?? h("code", text));
+
+export function checklist(steps) {
+  const item = (step) =>
+    h(`li.${step.status}`, { style: `--depth: ${step.depth ?? 0}` },
+      h("span.mark", { role: "img", "aria-label": step.status }), step.label, step.note && h("span.quiet", step.note));
+  return steps?.length > 0 && h("ul.checklist", steps.map(item));
+}
+
+// live returns an element that shows a view of the server's as it changes.
+export function live(path, signal, render) {
+  const element = h(".stack");
+  watch(path, signal, (view) => patch(element, view.error ? empty("Nothing to show", view.error) : render(view)));
+  return element;
+}
+
+// growing watches a list that the server cuts short. Render gets the view, and a
+// button that asks for more of it if there is any.
+export function growing(path, signal, label, render, limit = 100) {
+  const longer = new AbortController();
+  const more = () => {
+    longer.abort();
+    growing(path, signal, label, render, limit * 2);
+  };
+  watch(path + query({ limit }), AbortSignal.any([signal, longer.signal]), (view) =>
+    render(view, view.more && h("button.more", { onclick: more }, label)));
+}
