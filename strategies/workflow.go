@@ -2,13 +2,13 @@ package strategies
 
 import (
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"towel/internal/diag"
 	"towel/internal/yamldoc"
+	"towel/recipes"
 )
 
 // The outcomes of a workflow's tasks, besides options and errors.
@@ -107,11 +107,7 @@ func (c *compiler) workflow(root *yamldoc.Node) {
 		c.plan.Start = c.plan.Nodes[0]
 	}
 	for _, call := range c.plan.Tools {
-		allows := func(pattern string) bool {
-			matched, _ := path.Match(pattern, call.Name.Value) // a malformed glob allows nothing
-			return matched
-		}
-		if block.AllowedTools != nil && !slices.ContainsFunc(block.AllowedTools, allows) {
+		if !recipes.ToolPatterns(block.AllowedTools).Allow(call.Name.Value) {
 			c.Errorf(call.Name.Pos, "%s is not among the workflow's allowedTools; add it there", call.Name.Value)
 		}
 	}

@@ -1,7 +1,11 @@
 package benjy_test
 
 import (
+	"strings"
 	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/require"
 
 	"towel/bot/sim/simtest"
 	"towel/engines"
@@ -15,3 +19,18 @@ import (
 var registry = engines.NewRegistry(benjy.Engine, ford.Engine, jeltz.Engine, vogon.Engine, zaphod.Engine)
 
 func TestTranscripts(t *testing.T) { simtest.Run(t, registry) }
+
+func TestADoerLateInALongListIsShownOnlyTheLastItems(t *testing.T) {
+	s := simtest.New(registry, fstest.MapFS{})
+	require.NoError(t, s.Start("benjy-research", map[string]any{"goal": "Look.", "maxInitialItems": 60}))
+	require.NoError(t, s.Reply(s.Calls()[0], `{"taskType": "info", "criteria": ["All seen"], "items": [`+strings.Repeat(`"Look.", `, 59)+`"Look."]}`))
+	brief := func() string { return s.Session().Process(s.Calls()[0].Process).Params["goal"].(string) }
+	for range 59 {
+		require.NoError(t, s.Reply(s.Calls()[0], "Seen."))
+	}
+	require.Contains(t, brief(), "[The items before item 10 are settled, and not shown]\n\n[Item 10: Look.]")
+	require.Equal(t, 50, strings.Count(brief(), "Seen."))
+
+	require.NoError(t, s.Reply(s.Calls()[0], "Seen."))
+	require.Equal(t, 60, strings.Count(brief(), "Seen."), "the reflection sees them all")
+}

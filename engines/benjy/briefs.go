@@ -2,11 +2,11 @@ package benjy
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"towel/engines"
 	"towel/internal/codec"
+	"towel/internal/prose"
 )
 
 // Briefs are kept short, for small models. The limits are in bytes.
@@ -15,6 +15,10 @@ const (
 	// roomForResults is shared by all the results that a brief quotes.
 	roomForResults = 32 << 10
 )
+
+// mostRecalled keeps the cost of an item from growing with the list. Only a
+// reflection or a new plan is shown all items.
+const mostRecalled = 50
 
 // answer holds the fields of all four schemas.
 type answer struct {
@@ -55,7 +59,7 @@ func (r *run) openTypes() []taskType {
 }
 
 func (r *run) interpretBrief() string {
-	return sections(r.background(), section("Why the last plan was given up", r.notes.Read(r.Setback)),
+	return prose.Paragraphs(r.background(r.At), section("Why the last plan was given up", r.notes.Read(r.Setback)),
 		fmt.Sprintf("Give the task type, the acceptance criteria, and the items to work on, in order: %d at most.", r.MaxInitialItems))
 }
 
@@ -64,7 +68,7 @@ func (r *run) workBrief() string {
 	if r.Type == coding {
 		command = r.Features.Check.Command.Value
 	}
-	return sections(r.notes.Read(r.item().Task), "That is your one item of a larger job. Do it, and leave the rest to others.", r.background(),
+	return prose.Paragraphs(r.notes.Read(r.item().Task), "That is your one item of a larger job. Do it, and leave the rest to others.", r.background(mostRecalled),
 		section("This command must succeed afterwards, in the shell's directory", command),
 		section("The last attempt at your item", clip(r.notes.Read(r.item().Result), longestQuote)),
 		section("What went wrong before", r.notes.Read(r.Setback)))
@@ -73,9 +77,9 @@ func (r *run) workBrief() string {
 func (r *run) evaluateBrief() string {
 	var check string
 	if r.Type == coding && r.LastCheck == engines.StepDone {
-		check = sections("It passed.", r.notes.Read(r.Output))
+		check = prose.Paragraphs("It passed.", r.notes.Read(r.Output))
 	}
-	return sections(r.aim(), section("The item", r.notes.Read(r.item().Task)), section("Its result", clip(r.notes.Read(r.item().Result), roomForResults)),
+	return prose.Paragraphs(r.aim(), section("The item", r.notes.Read(r.item().Task)), section("Its result", clip(r.notes.Read(r.item().Result), roomForResults)),
 		section("The check command", check), "Has this one item been done?")
 }
 
@@ -87,34 +91,37 @@ func (r *run) routeBrief() string {
 	for _, it := range r.Items[r.At+1:] {
 		later = append(later, r.notes.Read(it.Task))
 	}
-	return sections(r.background(), section("Items to come", bullets(later)), section("The item that is in trouble", r.notes.Read(r.item().Task)),
+	return prose.Paragraphs(r.background(mostRecalled), section("Items to come", bullets(later)), section("The item that is in trouble", r.notes.Read(r.item().Task)),
 		section("Its last result", clip(r.notes.Read(r.item().Result), longestQuote)), section("What went wrong", r.notes.Read(r.Setback)),
 		fmt.Sprintf("Attempts left: %d.", max(r.MaxItemAttempts-r.Tried, 0)), section("Choose one action", bullets(choices)))
 }
 
 func (r *run) reflectBrief() string {
-	return sections(r.background(), r.checkLine(), "Does the work as a whole meet every criterion? If not, list the items that would close the gap.")
+	return prose.Paragraphs(r.background(r.At), r.checkLine(), "Does the work as a whole meet every criterion? If not, list the items that would close the gap.")
 }
 
 func (r *run) aim() string {
-	return sections(section("The goal", r.process.Goal()), section("Acceptance criteria", bullets(r.readAll(r.Criteria))), r.guidance())
+	return prose.Paragraphs(section("The goal", r.process.Goal()), section("Acceptance criteria", bullets(r.readAll(r.Criteria))), r.guidance())
 }
 
 func (r *run) guidance() string {
 	return section("Guidance from the requester", bullets(r.readAll(r.Guidance)))
 }
 
-// background is the aim, and what came of the items that are settled.
-func (r *run) background() string {
-	parts := []string{r.aim()}
-	for i, it := range r.Items[:r.At] {
-		result := clip(r.notes.Read(it.Result), roomForResults/r.At)
+// background is the aim, and what came of the last items that were settled.
+func (r *run) background(most int) string {
+	parts, first := []string{r.aim()}, max(r.At-most, 0)
+	if first > 0 {
+		parts = append(parts, fmt.Sprintf("[The items before item %d are settled, and not shown]", first+1))
+	}
+	for i, it := range r.Items[first:r.At] {
+		result := clip(r.notes.Read(it.Result), roomForResults/(r.At-first))
 		if it.Status == engines.StepSkipped {
 			result = "The requester chose to leave this out."
 		}
-		parts = append(parts, section(fmt.Sprintf("Item %d: %s", i+1, shorten(r.notes.Read(it.Task), longestLabel)), result))
+		parts = append(parts, section(fmt.Sprintf("Item %d: %s", first+i+1, prose.Shorten(r.notes.Read(it.Task), longestLabel)), result))
 	}
-	return sections(parts...)
+	return prose.Paragraphs(parts...)
 }
 
 func section(title, body string) string {
@@ -122,10 +129,6 @@ func section(title, body string) string {
 		return ""
 	}
 	return "[" + title + "]\n" + strings.TrimSpace(body)
-}
-
-func sections(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
 
 func bullets(lines []string) string {

@@ -8,6 +8,7 @@ import (
 
 	"towel/engines"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 )
 
 const (
@@ -61,7 +62,7 @@ func (r *run) ask(more string) {
 	}
 	if why == question {
 		r.do(engines.Ask{Key: holdKey, Card: engines.Card{
-			Type: engines.Feedback, Title: "The work needs an answer", Body: sections(markdown.Escape(detail), subject),
+			Type: engines.Feedback, Title: "The work needs an answer", Body: prose.Paragraphs(markdown.Escape(detail), subject),
 		}})
 		return
 	}
@@ -77,7 +78,7 @@ func (r *run) ask(more string) {
 	}[why]
 	r.do(engines.Ask{Key: holdKey, Card: engines.Card{
 		Type: engines.Decision, Title: fmt.Sprintf("%s (%s). Go on?", reached, why), Options: why.options(), FreeText: true,
-		Body: sections(subject, detail, more, "An answer in your own words goes on too, and guides the work."),
+		Body: prose.Paragraphs(subject, detail, more, "An answer in your own words goes on too, and guides the work."),
 	}})
 }
 
@@ -132,7 +133,7 @@ func (r *run) renew(reached cause) {
 	case reflections:
 		r.Nos = 0
 	case toolCalls:
-		more := engines.UserText(sections("You may call tools again. Finish the item, and then give its whole result.", r.guidance()))
+		more := engines.UserText(prose.Paragraphs("You may call tools again. Finish the item, and then give its whole result.", r.guidance()))
 		r.do(engines.Steer{Key: string(r.Stage), Child: r.Doer, Messages: []engines.Message{more}})
 		r.Doer = ""
 		return

@@ -7,6 +7,7 @@ import (
 	"towel/engines"
 	"towel/internal/codec"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 )
 
 // Limits in characters.
@@ -79,7 +80,7 @@ func (r *run) report(opening string) string {
 		}
 		parts = append(parts, "**Criteria**", bullets(criteria))
 	}
-	return sections(parts...)
+	return prose.Paragraphs(parts...)
 }
 
 func (r *run) tally() string {
@@ -101,10 +102,10 @@ func (r *run) standing() string {
 	if r.At < len(r.Items) {
 		parts = append(parts, "At work on: "+line(r.notes.Read(r.item().Task)))
 	}
-	return sections(parts...)
+	return prose.Paragraphs(parts...)
 }
 
-func (r *run) label(it item) string { return shorten(r.notes.Read(it.Task), longestLabel) }
+func (r *run) label(it item) string { return prose.Shorten(r.notes.Read(it.Task), longestLabel) }
 
 func (it item) remarks(first string) string {
 	var remarks []string
@@ -168,12 +169,4 @@ func (r *run) note(format string, args ...any) {
 }
 
 // line makes a line of Markdown of a model's or a person's words.
-func line(words string) string { return markdown.Escape(shorten(words, longestLine)) }
-
-func shorten(words string, most int) string {
-	letters := []rune(strings.Join(strings.Fields(words), " "))
-	if len(letters) > most {
-		letters = append(letters[:most-1], '…')
-	}
-	return string(letters)
-}
+func line(words string) string { return markdown.Escape(prose.Shorten(words, longestLine)) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"towel/engines"
+	"towel/internal/prose"
 )
 
 // These keep the cost of a task from growing with the tree.
@@ -16,11 +17,11 @@ const (
 
 // briefing tells a task what it is part of and what came before it, and then more.
 func (s *pass) briefing(n *node, more ...string) []engines.Message {
-	parts := slices.Concat([]string{s.purpose(n), s.earlier(n)}, more)
-	if parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" }); len(parts) == 0 {
+	text := prose.Paragraphs(s.purpose(n), s.earlier(n), prose.Paragraphs(more...))
+	if text == "" {
 		return nil
 	}
-	return engines.Briefing(strings.Join(parts, "\n\n"))
+	return engines.Briefing(text)
 }
 
 func (s *pass) purpose(n *node) string {

@@ -7,6 +7,7 @@ import (
 	"towel/engines"
 	"towel/internal/codec"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 )
 
 const (
@@ -17,12 +18,7 @@ const (
 
 // label is the opening of a node's goal, as one line of plain text.
 func (s *pass) label(n *node) string {
-	goal := strings.TrimSpace(s.notes.Read(n.Goal))
-	opening := fmt.Sprintf("%.*s", longestLabel, goal)
-	if len(opening) < len(goal) {
-		opening += "…"
-	}
-	return strings.Join(strings.Fields(opening), " ")
+	return prose.Shorten(strings.TrimSpace(s.notes.Read(n.Goal)), longestLabel)
 }
 
 // resultOf returns the result of a node that is done: its own, or its children's.

@@ -10,6 +10,7 @@ import (
 	"towel/engines"
 	"towel/internal/codec"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 )
 
 const (
@@ -40,15 +41,15 @@ func (s *sitting) chosen() *head {
 func (s *sitting) synthesise(corrections ...engines.Message) {
 	request := cmp.Or(strings.TrimSpace(s.SynthesisPrompt), s.pattern().synthesis)
 	if s.ValidateSynthesis {
-		request = paragraphs(request, "Refer by name to every head that answered.")
+		request = prose.Paragraphs(request, "Refer by name to every head that answered.")
 	}
-	request = paragraphs(request, s.previousConclusion(), "Question: "+s.question())
+	request = prose.Paragraphs(request, s.previousConclusion(), "Question: "+s.question())
 	if how := s.howItEnded(); how != "" {
-		request = paragraphs(request, "["+how+"]")
+		request = prose.Paragraphs(request, "["+how+"]")
 	}
 	s.do(engines.CallModel{
 		Key: synthesisKey, Prompt: s.systemPrompt, Skip: len(s.thread),
-		Messages: append([]engines.Message{engines.UserText(paragraphs(request, s.views(s.Heads)))}, corrections...),
+		Messages: append([]engines.Message{engines.UserText(prose.Paragraphs(request, s.views(s.Heads)))}, corrections...),
 		Stream:   s.process.Root && !s.ValidateSynthesis,
 	})
 }
@@ -174,11 +175,4 @@ func (s *sitting) finish(outcome engines.Outcome, text string) {
 	s.do(engines.Finish{Result: engines.Result{Outcome: outcome, Text: text, Data: codec.Encode(data)}})
 }
 
-// opening returns the start of a text as one line.
-func opening(text string) string {
-	start := fmt.Sprintf("%.*s", openingLength, text)
-	if len(start) < len(text) {
-		start += "…"
-	}
-	return strings.Join(strings.Fields(start), " ")
-}
+func opening(text string) string { return prose.Shorten(text, openingLength) }

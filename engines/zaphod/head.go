@@ -9,6 +9,7 @@ import (
 
 	"towel/engines"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 	"towel/recipes"
 )
 
@@ -101,17 +102,17 @@ func (s *sitting) taskFor(h *head, isWorker bool) engines.Message {
 			task.Text += fmt.Sprintf("\n\n[Your role: %s]\n%s", h.Title, h.Persona.Value)
 		}
 		if own := h.latest(); own != "" {
-			task.Text = paragraphs(task.Text, quote("Your last answer", own))
+			task.Text = prose.Paragraphs(task.Text, quote("Your last answer", own))
 		}
 	}
 	if s.quotesNoModel(h) {
 		task.From = s.Asker
 	}
-	task.Text = paragraphs(task.Text, s.pattern().brief(s, h))
+	task.Text = prose.Paragraphs(task.Text, s.pattern().brief(s, h))
 	// A head whose answer may become the result is brief only on request.
 	makesResult := s.Pattern == branchAndVote || h == s.generator()
 	if words := s.HeadWords; isWorker && words.Value > 0 && (words.Set || !makesResult) {
-		task.Text = paragraphs(task.Text, fmt.Sprintf("Use at most %d words.", words.Value))
+		task.Text = prose.Paragraphs(task.Text, fmt.Sprintf("Use at most %d words.", words.Value))
 	}
 	return task
 }

@@ -2,7 +2,8 @@ package zaphod
 
 import (
 	"fmt"
-	"strings"
+
+	"towel/internal/prose"
 )
 
 type patternName string
@@ -79,7 +80,7 @@ func debateBrief(s *sitting, h *head) string {
 	if s.Round == 1 {
 		return ""
 	}
-	return paragraphs(s.othersIn(s.Round-1, h),
+	return prose.Paragraphs(s.othersIn(s.Round-1, h),
 		"Answer their strongest point. If it changes your mind, say so plainly; don't agree just to be done. End with what you now recommend.")
 }
 
@@ -87,19 +88,19 @@ func brainstormBrief(s *sitting, h *head) string {
 	if s.Round == 1 {
 		return "List your best ideas, a line each. Don't judge them yet."
 	}
-	return paragraphs(s.othersIn(s.Round-1, h), "Build on these or strike out elsewhere. List only ideas that nobody has had yet; if you have none, say so.")
+	return prose.Paragraphs(s.othersIn(s.Round-1, h), "Build on these or strike out elsewhere. List only ideas that nobody has had yet; if you have none, say so.")
 }
 
 func reviewBrief(s *sitting, h *head) string {
 	const onlyTheDraft = "Reply with the whole draft and nothing else; it is passed on as it stands."
 	switch writer := s.generator(); {
 	case h != writer:
-		return paragraphs(quote("The draft by "+writer.Title, writer.latest()),
+		return prose.Paragraphs(quote("The draft by "+writer.Title, writer.latest()),
 			"Review the draft; don't rewrite it. Open by saying whether you accept it as it stands. If not, list the changes that you require.")
 	case s.Round == 1:
 		return onlyTheDraft
 	}
-	return paragraphs(s.othersIn(s.Round-1, h), "Revise your draft to meet these reviews. "+onlyTheDraft)
+	return prose.Paragraphs(s.othersIn(s.Round-1, h), "Revise your draft to meet these reviews. "+onlyTheDraft)
 }
 
 // othersIn shows a head what the others said in a round.
@@ -112,19 +113,7 @@ func (s *sitting) othersIn(round int, reader *head) string {
 			parts = append(parts, quote(h.Title, "[dropped out]"))
 		}
 	}
-	return paragraphs(parts...)
+	return prose.Paragraphs(parts...)
 }
 
 func quote(heading, text string) string { return "--- " + heading + " ---\n" + text }
-
-// paragraphs joins the parts that are not empty.
-func paragraphs(parts ...string) string {
-	var text strings.Builder
-	for _, part := range parts {
-		if part != "" && text.Len() > 0 {
-			text.WriteString("\n\n")
-		}
-		text.WriteString(part)
-	}
-	return text.String()
-}

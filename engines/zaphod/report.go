@@ -7,6 +7,7 @@ import (
 
 	"towel/engines"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 )
 
 var stepOf = map[headStatus]engines.Status{
@@ -55,7 +56,7 @@ func (s *sitting) info(name string) {
 	if name == "" {
 		s.say(s.overview())
 	} else if h := s.named(name); h != nil {
-		s.say(paragraphs(h.line(), labelled("Persona", opening(h.Persona.Value)), labelled("Last reply", opening(h.latest()))))
+		s.say(prose.Paragraphs(h.line(), labelled("Persona", opening(h.Persona.Value)), labelled("Last reply", opening(h.latest()))))
 	}
 }
 
@@ -78,7 +79,7 @@ func (s *sitting) overview() string {
 	if s.Drafted {
 		drafts = s.draftFolder() + "/"
 	}
-	return paragraphs(
+	return prose.Paragraphs(
 		fmt.Sprintf("**%s** · %s · %s · %s", markdown.Escape(s.process.Recipe.Name), s.Pattern, mode, stage),
 		strings.Join(lines, "\n"), labelled("Last conclusion", strings.ReplaceAll(s.Conclusion, "**", "")), labelled("Drafts", drafts))
 }

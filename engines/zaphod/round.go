@@ -9,6 +9,7 @@ import (
 	"towel/engines"
 	"towel/internal/codec"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 	"towel/recipes"
 )
 
@@ -112,7 +113,7 @@ func (s *sitting) check() {
 	s.Stage = checking
 	s.do(engines.Start{
 		Key: checkKey, Recipe: check.recipe,
-		Goal: paragraphs("Question: "+s.question(), fmt.Sprintf("[After round %d of %d]", s.Round, s.MaxRounds.Value),
+		Goal: prose.Paragraphs("Question: "+s.question(), fmt.Sprintf("[After round %d of %d]", s.Round, s.MaxRounds.Value),
 			s.views(s.headsThat(answered)), check.question),
 		Params: map[string]any{"schema": fmt.Sprintf(checkSchema, check.field)},
 	})
@@ -163,7 +164,7 @@ func (s *sitting) views(heads []*head) string {
 			parts = append(parts, quote(h.Title, fmt.Sprintf("[missing: %s]", cmp.Or(h.Failure, "not waited for"))))
 		}
 	}
-	return paragraphs(parts...)
+	return prose.Paragraphs(parts...)
 }
 
 // saveDraft keeps a round as a document. Nothing waits for that or depends on it.
@@ -183,7 +184,7 @@ func (s *sitting) saveDraft() {
 			Path  string `json:"path"`
 			Text  string `json:"text"`
 			Quiet bool   `json:"quiet"`
-		}{path, paragraphs(parts...), true})),
+		}{path, prose.Paragraphs(parts...), true})),
 	})
 }
 

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"towel/engines"
 	"towel/internal/diag"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 	"towel/internal/yamldoc"
 )
 
@@ -34,7 +34,7 @@ func (g *guest) seat(name string) *seat {
 }
 
 func (s *sitting) command(c engines.Command) {
-	verb, rest := firstWord(c.Text)
+	verb, rest := prose.CutWord(c.Text)
 	verb = strings.ToLower(verb)
 	steer := map[string]func(by, argument string){"add": s.add, "drop": s.drop, "reset": s.reset, concludeCommand: s.concludeNow}[verb]
 	switch {
@@ -49,14 +49,6 @@ func (s *sitting) command(c engines.Command) {
 	}
 }
 
-func firstWord(text string) (word, rest string) {
-	text = strings.TrimSpace(text)
-	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
-		return text[:end], strings.TrimSpace(text[end:])
-	}
-	return text, ""
-}
-
 func (s *sitting) say(text string) { s.do(engines.Say{Text: text}) }
 
 // named returns the head that a command means, or says that there is none.
@@ -69,7 +61,7 @@ func (s *sitting) named(name string) *head {
 }
 
 func (s *sitting) add(by, argument string) {
-	name, persona := firstWord(argument)
+	name, persona := prose.CutWord(argument)
 	added, problems := (&guest{Persona: persona}).seat(name), diag.List{}
 	added.check(s.process.Library, &problems)
 	seats := make([]seat, len(s.Heads))

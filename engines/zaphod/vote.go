@@ -11,6 +11,7 @@ import (
 	"towel/engines"
 	"towel/internal/codec"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 )
 
 const (
@@ -68,7 +69,7 @@ func (s *sitting) handOut(b *ballot, model any) {
 		params["model"] = model
 	}
 	s.Ballots = append(s.Ballots, b)
-	s.do(engines.Start{Key: b.key(), Recipe: ballotRecipe, Params: params, Goal: paragraphs(append(parts, "Rank all the answers by letter, best first.")...)})
+	s.do(engines.Start{Key: b.key(), Recipe: ballotRecipe, Params: params, Goal: prose.Paragraphs(append(parts, "Rank all the answers by letter, best first.")...)})
 }
 
 func letter(index int) string { return string(rune('A' + index)) }
