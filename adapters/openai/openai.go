@@ -1,8 +1,8 @@
 // Package openai speaks Chat Completions: to OpenAI, and to the many servers
 // that imitate it.
 //
-// The SDK makes the request and splits the stream. The bodies are this package's
-// own types, which cost a fraction of the SDK's to encode and decode.
+// Of the SDK it takes only the reader of streams. The SDK's types cost many times
+// as much to encode, and its client would be a fifth of the program.
 package openai
 
 import (
@@ -11,11 +11,10 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync/atomic"
 
-	sdk "github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/ssestream"
 	"github.com/segmentio/encoding/json"
 
@@ -24,15 +23,15 @@ import (
 )
 
 const (
-	officialURL = "https://api.openai.com/v1"
-	mostBytes   = 16 << 20
+	officialURL   = "https://api.openai.com/v1"
+	mostBytes     = 16 << 20
+	mostRedirects = 5
 )
 
 type provider struct {
-	// post hides the SDK's client from reflection, so that the linker can drop
-	// its other services.
-	post    func(ctx context.Context, body []byte) (*http.Response, error)
-	dialect *modelapi.Dialect
+	address, key string
+	client       http.Client
+	dialect      *modelapi.Dialect
 	// newLimit says that the server wants max_completion_tokens. Imitations may
 	// ignore that name, which would leave a reply unbounded.
 	newLimit atomic.Bool
@@ -41,33 +40,19 @@ type provider struct {
 // New returns an endpoint. An empty URL is OpenAI's, and the key may be empty.
 func New(baseURL, key string, client *http.Client) port.Provider {
 	baseURL = cmp.Or(baseURL, officialURL)
-	direct := *client
-	direct.Transport = inOnePiece{cmp.Or(client.Transport, http.DefaultTransport)}
-	// Not sdk.NewClient, which would send the environment's key and headers to any URL.
-	api := sdk.Client{Options: []option.RequestOption{
-		option.WithBaseURL(baseURL), option.WithAPIKey(key), option.WithHTTPClient(&direct), option.WithMaxRetries(0),
-	}}
-	p := &provider{dialect: modelapi.NewDialect(), post: func(ctx context.Context, body []byte) (response *http.Response, err error) {
-		err = api.Post(ctx, "chat/completions", body, &response)
-		return response, err
-	}}
+	address, _ := url.JoinPath(baseURL, "chat/completions") // a bad one fails each call
+	p := &provider{address: address, key: key, client: *client, dialect: modelapi.NewDialect()}
+	p.client.CheckRedirect = stayAtEndpoint
 	p.newLimit.Store(strings.HasPrefix(baseURL, officialURL))
 	return modelapi.Lenient(p)
 }
 
-// inOnePiece takes the SDK's wrapper off a body. Unless net/http can see that a
-// body is in memory, it sends the header ahead in a packet of its own.
-type inOnePiece struct{ http.RoundTripper }
-
-func (t inOnePiece) RoundTrip(r *http.Request) (_ *http.Response, err error) {
-	bare := *r
-	if r.Body != nil && r.GetBody != nil {
-		defer r.Body.Close()
-		if bare.Body, err = r.GetBody(); err != nil {
-			return nil, err
-		}
+// stayAtEndpoint keeps a redirect from taking the conversation to another server.
+func stayAtEndpoint(next *http.Request, via []*http.Request) error {
+	if first := via[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) > mostRedirects {
+		return &port.Failure{Kind: port.Permanent, Reason: "the endpoint redirects elsewhere; an operator must check the base URL"}
 	}
-	return t.RoundTripper.RoundTrip(&bare)
+	return nil
 }
 
 func (p *provider) Generate(ctx context.Context, r port.Request, onText func(string)) (port.Reply, error) {
@@ -87,9 +72,12 @@ func (p *provider) complete(ctx context.Context, r request, onText func(string))
 	}
 	response, err := p.post(ctx, body)
 	if err != nil {
-		return port.Reply{}, modelapi.Failure(response, err)
+		return port.Reply{}, err
 	}
 	defer response.Body.Close()
+	if response.StatusCode >= http.StatusBadRequest {
+		return port.Reply{}, modelapi.Failure(response, nil)
+	}
 	a := answer{onText: onText}
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		err = a.readStream(response)
@@ -97,6 +85,17 @@ func (p *provider) complete(ctx context.Context, r request, onText func(string))
 		err = a.readWhole(response)
 	}
 	return a.reply(), err
+}
+
+func (p *provider) post(ctx context.Context, body []byte) (*http.Response, error) {
+	r, err := http.NewRequestWithContext(ctx, http.MethodPost, p.address, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	if r.Header.Set("Content-Type", "application/json"); p.key != "" {
+		r.Header.Set("Authorization", "Bearer "+p.key)
+	}
+	return p.client.Do(r)
 }
 
 func (a *answer) readWhole(response *http.Response) error {

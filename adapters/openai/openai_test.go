@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -61,6 +62,25 @@ func TestAFailureWithStatus200IsAFailure(t *testing.T) {
 		_, err := server.provider().Generate(t.Context(), hello, func(string) {})
 		require.Error(t, err, server.body)
 	}
+}
+
+func TestARedirectIsFollowedOnlyWithinTheEndpoint(t *testing.T) {
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the conversation went to another server") }))
+	defer other.Close()
+	routes := http.NewServeMux()
+	routes.Handle("/away/", http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
+	routes.Handle("/moved/", http.RedirectHandler("/here", http.StatusTemporaryRedirect))
+	routes.HandleFunc("POST /here", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"choices":[{"message":{"content":"Hi"}}]}`)
+	})
+	endpoint := httptest.NewServer(routes)
+	defer endpoint.Close()
+
+	reply, err := openai.New(endpoint.URL+"/moved/", "", http.DefaultClient).Generate(t.Context(), hello, nil)
+	require.NoError(t, err)
+	require.Equal(t, "Hi", reply.Message.Text)
+	_, err = openai.New(endpoint.URL+"/away", "", http.DefaultClient).Generate(t.Context(), hello, nil)
+	require.Equal(t, port.Permanent, port.FailureOf(err).Kind)
 }
 
 // BenchmarkTurn is a conversation's turn: 16 tools, and a reply of 1 KB in ten chunks.
