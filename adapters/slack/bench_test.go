@@ -12,7 +12,8 @@ import (
 )
 
 func BenchmarkDecodeAMention(b *testing.B) {
-	a := &Adapter{self: &slack.AuthTestResponse{UserID: "UBOT"}}
+	a := new(Adapter)
+	a.identity.Store(&identity{AuthTestResponse: slack.AuthTestResponse{UserID: "UBOT"}})
 	body := []byte(`{"type":"event_callback","team_id":"T1","event":{"type":"app_mention","channel":"C1","user":"U1","ts":"1800000000.000001",
 		"text":"<@UBOT> what is new?","blocks":[{"type":"rich_text","elements":[{"type":"rich_text_section","elements":[{"type":"text","text":"what is new?"}]}]}]}}`)
 	for b.Loop() {

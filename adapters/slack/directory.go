@@ -22,7 +22,7 @@ func (a *Adapter) Person(ctx context.Context, _ port.Place, id string) (port.Per
 	if err != nil {
 		return port.Person{}, failure(err)
 	}
-	member := u.TeamID == a.self.TeamID || slices.Contains(u.Enterprise.Teams, a.self.TeamID)
+	member := u.TeamID == a.self().TeamID || slices.Contains(u.Enterprise.Teams, a.self().TeamID)
 	person := port.Person{
 		ID: id, Name: cmp.Or(u.Profile.DisplayName, u.Profile.RealName, u.RealName, u.Name), TimeZone: u.TZ,
 		Outsider: !member || u.IsStranger || u.IsRestricted || u.IsUltraRestricted || u.Deleted,

@@ -8,7 +8,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"towel/bot/port"
-	"towel/bot/present"
+	"towel/internal/prose"
 )
 
 // In Slack a file is a message of its own, which follows the one that carries it.
@@ -28,7 +28,7 @@ func (a *Adapter) attach(ctx context.Context, place port.Place, id, key string, 
 		f.Kind = port.Passing // even a 429, since the message itself is there
 		return f
 	}
-	m.Footer = present.Shorten(m.File.Name+" could not be attached: "+f.Reason+". "+m.Footer, port.MaxFooter)
+	m.Footer = prose.Shorten(m.File.Name+" could not be attached: "+f.Reason+". "+m.Footer, port.MaxFooter)
 	_ = a.Edit(ctx, place, id, key, m) // the upload's failure is the one to report
 	return f
 }
@@ -37,7 +37,7 @@ func (a *Adapter) attach(ctx context.Context, place port.Place, id, key string, 
 func (a *Adapter) attachIfMissing(ctx context.Context, place port.Place, id, key string, m port.Message) error {
 	shared := false
 	err := a.scan(ctx, beside(place, id), id, "", func(later *slack.Msg) bool {
-		shared = later.User == a.self.UserID && slices.ContainsFunc(later.Files, func(f slack.File) bool { return cmp.Or(f.Title, f.Name) == m.File.Name })
+		shared = later.User == a.self().UserID && slices.ContainsFunc(later.Files, func(f slack.File) bool { return cmp.Or(f.Title, f.Name) == m.File.Name })
 		return !shared
 	})
 	if err == nil && !shared {

@@ -61,7 +61,7 @@ func (a *Adapter) entry(p port.Placed) []slack.Block {
 	if !fitsSection(body) {
 		body, p.Choices, p.Buttons = "_This is too long to show here._", nil, nil
 	}
-	link := a.self.URL + "archives/" + p.Place.Channel
+	link := a.self().URL + "archives/" + p.Place.Channel
 	if p.Place.Thread != "" {
 		link += "/p" + strings.Replace(p.Place.Thread, ".", "", 1)
 	}

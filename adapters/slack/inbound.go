@@ -86,8 +86,9 @@ func (a *Adapter) accept(ctx context.Context, bot port.Bot, p *payload) bool {
 	defer a.survive()
 	// Slack hangs up after 3 seconds, and never sends a click again.
 	ctx = context.WithoutCancel(ctx)
-	var err error
+	err := a.identify(ctx)
 	switch {
+	case err != nil:
 	case p.Event.Type == "message" || p.Event.Type == "app_mention":
 		if in, ok := a.message(p.Event); ok {
 			err = bot.Receive(ctx, in)
@@ -126,7 +127,7 @@ func placeOf(channel, thread string) port.Place {
 
 // message makes the same of both events that a mention causes.
 func (a *Adapter) message(e event) (port.Inbound, bool) {
-	if !isSpeech(e.Subtype) || e.BotID != "" || e.User == "" || e.User == a.self.UserID || e.User == slackbot || e.Edited != nil {
+	if !isSpeech(e.Subtype) || e.BotID != "" || e.User == "" || e.User == a.self().UserID || e.User == slackbot || e.Edited != nil {
 		return port.Inbound{}, false
 	}
 	in := port.Inbound{

@@ -9,7 +9,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"towel/bot/port"
-	"towel/bot/present"
+	"towel/internal/prose"
 )
 
 const (
@@ -42,7 +42,7 @@ func underName(m port.Message) slack.MsgOption {
 	if m.As == nil {
 		return slack.MsgOptionCompose()
 	}
-	name := slack.MsgOptionUsername(present.Shorten(m.As.Name, longestName))
+	name := slack.MsgOptionUsername(prose.Shorten(m.As.Name, longestName))
 	if m.As.Icon == "" {
 		return name
 	}
@@ -58,7 +58,7 @@ func keyed(key string) slack.MsgOption {
 func (a *Adapter) Find(ctx context.Context, place port.Place, key string, m port.Message, since time.Time) (id string, err error) {
 	streamed := watermark(key)
 	err = a.scan(ctx, place, strconv.FormatInt(since.Add(-clockSkew).Unix(), 10), "", func(seen *slack.Msg) bool {
-		if seen.BotID == a.self.BotID && (seen.Metadata.EventPayload["key"] == key || strings.HasPrefix(seen.Text, streamed)) {
+		if seen.BotID == a.self().BotID && (seen.Metadata.EventPayload["key"] == key || strings.HasPrefix(seen.Text, streamed)) {
 			id = seen.Timestamp
 		}
 		return id == ""

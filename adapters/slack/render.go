@@ -14,6 +14,7 @@ import (
 	"towel/bot/port"
 	"towel/engines"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 )
 
 const (
@@ -44,7 +45,7 @@ func render(m port.Message) slack.MsgOption {
 }
 
 func summary(m port.Message, body string) string {
-	text := joinLines(mentions(m.Mentions), entities(m.Title), body, entities(m.Footer))
+	text := prose.Lines(mentions(m.Mentions), entities(m.Title), body, entities(m.Footer))
 	if len(text) > longestSummary {
 		return strings.ToValidUTF8(text[:longestSummary], "")
 	}

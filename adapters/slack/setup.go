@@ -69,6 +69,9 @@ func Manifest(to io.Writer, name, publicURL string) error {
 // Examine checks the scopes and the app token. It returns what it found or, as
 // an error, what is wrong and how to mend it.
 func (a *Adapter) Examine(ctx context.Context) (string, error) {
+	if err := a.identify(ctx); err != nil {
+		return "", err
+	}
 	var problems []error
 	for _, scope := range Scopes() {
 		if !a.may(scope) && scope != groupsScope {
@@ -78,9 +81,9 @@ func (a *Adapter) Examine(ctx context.Context) (string, error) {
 	if problems != nil {
 		problems = append(problems, errors.New("at api.slack.com/apps, add what is missing under OAuth & Permissions, reinstall the app, and restart Towel"))
 	}
-	finding := fmt.Sprintf("@%s in %s, by HTTP at %s (only a request from Slack can test the signing secret)", a.self.User, a.self.Team, Path)
+	finding := fmt.Sprintf("@%s in %s, by HTTP at %s (only a request from Slack can test the signing secret)", a.self().User, a.self().Team, Path)
 	if a.config.AppToken != "" {
-		finding = fmt.Sprintf("@%s in %s, by Socket Mode", a.self.User, a.self.Team)
+		finding = fmt.Sprintf("@%s in %s, by Socket Mode", a.self().User, a.self().Team)
 		problems = append(problems, a.checkAppToken(ctx))
 	}
 	if !a.may(groupsScope) {

@@ -4,10 +4,9 @@ package slack
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"log/slog"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,8 +18,9 @@ import (
 )
 
 const (
-	platform    = "slack"
-	callTimeout = 30 * time.Second
+	platform     = "slack"
+	callTimeout  = 30 * time.Second
+	startTimeout = 5 * time.Second
 )
 
 // Config is how to reach Slack. Only BotToken is needed to post.
@@ -41,10 +41,8 @@ type Adapter struct {
 	config Config
 	api    *slack.Client
 	log    *slog.Logger
-	self   *slack.AuthTestResponse
-	// scopes are those that the token had at the start.
-	scopes []string
 
+	identity  atomic.Pointer[identity]
 	connected atomic.Bool
 	groups    userGroups
 	// working holds the messages that bear the sign of work.
@@ -53,23 +51,33 @@ type Adapter struct {
 
 var _ port.Chat = (*Adapter)(nil)
 
-// New asks Slack whose the bot token is.
+// New asks Slack whose the bot token is. If Slack is out of reach for now, the
+// adapter asks again whenever it is used.
 func New(ctx context.Context, c Config) (*Adapter, error) {
 	client := *cmp.Or(c.HTTPClient, http.DefaultClient)
 	client.Timeout = cmp.Or(client.Timeout, callTimeout)
-	apiURL := strings.TrimSuffix(cmp.Or(c.APIURL, slack.APIURL), "/") + "/"
-	api := slack.New(c.BotToken, slack.OptionAPIURL(apiURL), slack.OptionHTTPClient(&client), slack.OptionAppLevelToken(c.AppToken))
-	self, err := api.AuthTestContext(ctx)
-	if err != nil {
-		return nil, tokenError("SLACK_BOT_TOKEN", botTokenHelp, err)
+	c.HTTPClient, c.APIURL = &client, strings.TrimSuffix(cmp.Or(c.APIURL, slack.APIURL), "/")+"/"
+	a := &Adapter{config: c, log: cmp.Or(c.Log, slog.Default()).With("platform", platform)}
+	a.api = a.newClient(identified{a})
+	a.identity.Store(nobody)
+
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	if err := a.identify(ctx); errors.Is(err, ErrToken) || isPermanent(err) {
+		return nil, err
+	} else if err != nil {
+		a.log.Warn("starting without Slack, and trying it again", "error", err)
 	}
-	if self.BotID == "" {
-		return nil, fmt.Errorf("SLACK_BOT_TOKEN is %w (it is a person's): %s", ErrToken, botTokenHelp)
-	}
-	return &Adapter{
-		config: c, api: api, log: cmp.Or(c.Log, slog.Default()).With("platform", platform), self: self,
-		scopes: strings.FieldsFunc(self.Header.Get("X-OAuth-Scopes"), func(r rune) bool { return r == ',' || r == ' ' }),
-	}, nil
+	return a, nil
+}
+
+type requester interface {
+	Do(*http.Request) (*http.Response, error)
+}
+
+func (a *Adapter) newClient(through requester) *slack.Client {
+	c := a.config
+	return slack.New(c.BotToken, slack.OptionAPIURL(c.APIURL), slack.OptionHTTPClient(through), slack.OptionAppLevelToken(c.AppToken))
 }
 
 // Name implements port.Chat.
@@ -77,5 +85,3 @@ func (*Adapter) Name() string { return platform }
 
 // Connected reports whether events can arrive. Without a socket to lose, they always can.
 func (a *Adapter) Connected() bool { return a.config.AppToken == "" || a.connected.Load() }
-
-func (a *Adapter) may(scope string) bool { return slices.Contains(a.scopes, scope) }

@@ -157,3 +157,25 @@ func requireFailure(t *testing.T, err error, kind port.FailureKind, reason strin
 	require.Equal(t, kind, port.FailureOf(err).Kind, err)
 	require.Contains(t, port.FailureOf(err).Reason, reason)
 }
+
+func TestAnOutageOfSlackAtTheStartIsOutlasted(t *testing.T) {
+	for _, transport := range []slacktest.Transport{slacktest.SocketMode, slacktest.HTTP} {
+		fake := slacktest.New(t, transport)
+		fake.Refuse("auth.test", "service_unavailable")
+		w := connect(t, fake, fake.Config())
+		fake.Say(fakechat.Post{Channel: w.channel, User: w.requester, Text: "hello", Mention: true})
+		require.True(t, w.next().Mentioned)
+	}
+}
+
+func TestNobodyIsJudgedBeforeTheWorkspaceIsKnown(t *testing.T) {
+	fake := slacktest.New(t, slacktest.HTTP)
+	fake.Refuse("auth.test", "service_unavailable")
+	fake.Refuse("auth.test", "service_unavailable")
+	w := connect(t, fake, fake.Config())
+	_, err := w.Person(t.Context(), port.Place{}, w.requester)
+	require.Equal(t, port.Passing, port.FailureOf(err).Kind)
+	person, err := w.Person(t.Context(), port.Place{}, w.requester)
+	require.NoError(t, err)
+	require.False(t, person.Outsider)
+}

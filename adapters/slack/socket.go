@@ -12,13 +12,22 @@ import (
 
 	"towel/bot/port"
 	"towel/internal/codec"
+	"towel/internal/wait"
 )
 
-const defaultSilence = 30 * time.Second
+const (
+	defaultSilence = 30 * time.Second
+	identifyEvery  = 2 * time.Second
+)
 
 // Listen takes input by Socket Mode, and reconnects, until ctx ends or Slack
-// refuses the app token.
+// refuses a token.
 func (a *Adapter) Listen(ctx context.Context, bot port.Bot) error {
+	for err := a.identify(ctx); err != nil; err = a.identify(ctx) {
+		if errors.Is(err, ErrToken) || !wait.For(ctx, identifyEvery) {
+			return cmp.Or(ctx.Err(), err)
+		}
+	}
 	// slack-go would retry for ever with a token of the wrong kind or scope.
 	if err := a.checkAppToken(ctx); errors.Is(err, ErrToken) {
 		return err
@@ -56,7 +65,7 @@ func (a *Adapter) follow(e socketmode.Event) (request socketmode.Request) {
 		}
 	case *socketmode.ConnectedEvent:
 		a.connected.Store(true)
-		a.log.Info("connected by Socket Mode", "workspace", a.self.Team)
+		a.log.Info("connected by Socket Mode", "workspace", a.self().Team)
 	case *slack.ConnectionErrorEvent:
 		a.log.Warn("cannot open a socket", "error", failure(data.ErrorObj), "pause", data.Backoff)
 	case *socketmode.ErrorBadMessage:

@@ -24,7 +24,7 @@ func (a *Adapter) StartStream(ctx context.Context, place port.Place, key, userID
 		return "", &port.Failure{Kind: port.Permanent, Reason: "Slack streams only in threads"}
 	}
 	_, id, err := a.api.StartStreamContext(ctx, place.Channel, inThread(place.Thread), slack.MsgOptionMarkdownText(watermark(key)+"\n"+inert(chunk)),
-		slack.MsgOptionRecipientUserID(userID), slack.MsgOptionRecipientTeamID(a.self.TeamID))
+		slack.MsgOptionRecipientUserID(userID), slack.MsgOptionRecipientTeamID(a.self().TeamID))
 	return id, failure(err)
 }
 

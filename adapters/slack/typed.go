@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/slack-go/slack"
+
+	"towel/internal/prose"
 )
 
 var (
@@ -16,7 +18,7 @@ var (
 )
 
 func (a *Adapter) mentionedIn(text string) bool {
-	return strings.Contains(text, "<@"+a.self.UserID+">") || strings.Contains(text, "<@"+a.self.UserID+"|")
+	return strings.Contains(text, "<@"+a.self().UserID+">") || strings.Contains(text, "<@"+a.self().UserID+"|")
 }
 
 // typed returns a message's text as its writer meant it, without the mention of
@@ -26,7 +28,7 @@ func (a *Adapter) typed(text string) string {
 	text = control.ReplaceAllStringFunc(text, func(match string) string {
 		inner, space, _ := strings.Cut(match[1:], ">")
 		target, label, _ := strings.Cut(inner, "|")
-		if target == "@"+a.self.UserID {
+		if target == "@"+a.self().UserID {
 			return ""
 		}
 		return spell(target, label) + space
@@ -72,9 +74,5 @@ func (a *Adapter) content(m *slack.Msg) string {
 			parts = append(parts, field.Title+": "+field.Value)
 		}
 	}
-	return a.typed(joinLines(parts...))
-}
-
-func joinLines(lines ...string) string {
-	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+	return a.typed(prose.Lines(parts...))
 }

@@ -26,7 +26,7 @@ func (*Adapter) IsRole(_ context.Context, _ port.Place, id string) bool {
 
 // Link implements port.Workspace.
 func (a *Adapter) Link(_ context.Context, place port.Place, messageID string) string {
-	link := fmt.Sprintf("%sarchives/%s/p%s", a.self.URL, place.Channel, strings.Replace(messageID, ".", "", 1))
+	link := fmt.Sprintf("%sarchives/%s/p%s", a.self().URL, place.Channel, strings.Replace(messageID, ".", "", 1))
 	if place.Thread != "" && place.Thread != messageID {
 		link += "?thread_ts=" + place.Thread
 	}
