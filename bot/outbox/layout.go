@@ -19,8 +19,9 @@ const (
 type piece struct {
 	key     string
 	message port.Message
-	// rest is what to post instead if the message's file is refused.
-	rest []string
+	// overflow says that its file is the item's text, which is to be posted
+	// instead if the file is refused.
+	overflow bool
 }
 
 // layOut makes messages of an item. It makes the same ones each time, so that
@@ -30,16 +31,16 @@ type piece struct {
 // card, which has the buttons, and else the first, which takes a draft's place.
 func layOut(item session.Item, fits func(string) bool) []piece {
 	m, revisable := item.Message, item.Keep || item.Kind == session.Revise
-	texts := markdown.Split(m.Text, fits)
-	var rest []string
-	if len(texts) > mostPieces {
-		if texts, rest = []string{texts[0], fileNote}, texts[1:]; revisable || m.File != nil {
+	texts := markdown.SplitFirst(m.Text, fits, mostPieces+1)
+	overflows := len(texts) > mostPieces
+	if overflows {
+		if texts = []string{texts[0], fileNote}; revisable || m.File != nil {
 			texts = append(texts, "")
 		}
 	}
 	pieces := spread(m, item.Key, texts)
-	if rest != nil {
-		pieces[1].message.File, pieces[1].rest = &port.File{Name: fileName, Text: m.Text}, rest
+	if overflows {
+		pieces[1].message.File, pieces[1].overflow = &port.File{Name: fileName, Text: m.Text}, true
 	}
 	first, last := &pieces[0], &pieces[len(pieces)-1]
 	if !revisable {
@@ -64,7 +65,8 @@ func spread(m port.Message, key string, texts []string) []piece {
 	return pieces
 }
 
-func (p piece) withoutFile() []piece {
+func (p piece) withoutFile(fits func(string) bool) []piece {
+	rest := markdown.Split(p.message.File.Text, fits)[1:]
 	p.message.File = nil
-	return spread(p.message, p.key, p.rest)
+	return spread(p.message, p.key, rest)
 }

@@ -55,9 +55,9 @@ func (t *trip) deliverPiece(ctx context.Context, p piece) (session.Receipt, erro
 	switch receipt.Posting = posting; {
 	case refused && t.Kind == session.Publish && posting.ID != "":
 		return t.replace(ctx, p, posting.ID)
-	case refused && p.rest != nil:
+	case refused && p.overflow:
 		t.doubtful = t.Posting != session.Posting{}
-		return t.deliver(ctx, p.withoutFile())
+		return t.deliver(ctx, p.withoutFile(t.Fits))
 	}
 	return receipt, err
 }

@@ -1,7 +1,7 @@
 package markdown
 
 import (
-	"iter"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,34 +15,31 @@ const likelyToFit = 4096
 // can, else between lines, else between words. A code block that is cut is
 // closed and opened again, and a table repeats its head. Only white space at the
 // cuts is lost. A character that does not fit on its own is a piece all the same.
-func Split(text string, fits func(string) bool) []string {
+func Split(text string, fits func(string) bool) []string { return SplitFirst(text, fits, math.MaxInt) }
+
+// SplitFirst returns the first pieces of Split, without the cost of finding the rest.
+func SplitFirst(text string, fits func(string) bool, most int) []string {
 	if len(text) <= likelyToFit && fits(text) {
 		return []string{text}
 	}
-	if pieces := slices.Collect(pieces(text, fits)); len(pieces) > 0 {
-		return pieces
-	}
-	return []string{""}
+	return cut(text, fits, most)
 }
 
-// Lead returns the first piece of a text, without the cost of finding the rest.
-func Lead(text string, fits func(string) bool) string {
-	for piece := range pieces(text, fits) {
-		return piece
-	}
-	return ""
-}
+// Lead returns the first piece of a text, trimmed even if that is all of it.
+func Lead(text string, fits func(string) bool) string { return cut(text, fits, 1)[0] }
 
-func pieces(text string, fits func(string) bool) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		s := splitter{text: text, fits: fits, spans: findSpans(text, fits)}
-		for from := 0; from < len(text); {
-			to, piece := s.next(from)
-			if from = to; strings.TrimSpace(piece) != "" && !yield(piece) {
-				return
-			}
+func cut(text string, fits func(string) bool, most int) (pieces []string) {
+	s := splitter{text: text, fits: fits, spans: findSpans(text, fits)}
+	for from := 0; from < len(text) && len(pieces) < most; {
+		to, piece := s.next(from)
+		if from = to; strings.TrimSpace(piece) != "" {
+			pieces = append(pieces, piece)
 		}
 	}
+	if pieces == nil {
+		return []string{""}
+	}
+	return pieces
 }
 
 type splitter struct {
