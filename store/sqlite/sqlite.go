@@ -2,6 +2,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -28,7 +29,10 @@ CREATE INDEX wakes_by_time ON wakes (at);
 CREATE TABLE mail (id INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT NOT NULL, value BLOB NOT NULL);
 CREATE INDEX mail_by_session ON mail (session);`
 
-const getRecord = `SELECT value FROM records WHERE scope = ? AND name = ?`
+const (
+	getRecord   = `SELECT value FROM records WHERE scope = ? AND name = ?`
+	listRecords = `SELECT name, value FROM records WHERE scope = ? AND name >= ? AND name < ? ORDER BY name %s LIMIT ?`
+)
 
 // ErrInUse means that another process has the file open for writing.
 var ErrInUse = errors.New("another Towel is using it; stop that one, or set TOWEL_STORE to a Redis URL to run replicas")
@@ -107,8 +111,8 @@ func (s *Store) Close() error {
 
 // Reader implements store.Archive.
 type Reader struct {
-	db  *sql.DB
-	get *sql.Stmt
+	db                         *sql.DB
+	get, ascending, descending *sql.Stmt
 }
 
 // OpenReader opens an existing file for reading.
@@ -120,9 +124,14 @@ func OpenReader(ctx context.Context, path string) (*Reader, error) {
 	db.SetMaxOpenConns(runtime.GOMAXPROCS(0))
 	db.SetMaxIdleConns(runtime.GOMAXPROCS(0))
 	r := &Reader{db: db}
-	if _, err = formatVersion(ctx, db); err == nil {
-		r.get, err = db.PrepareContext(ctx, getRecord)
+	_, err = formatVersion(ctx, db)
+	prepare := func(text string) (statement *sql.Stmt) {
+		if err == nil {
+			statement, err = db.PrepareContext(ctx, text)
+		}
+		return statement
 	}
+	r.get, r.ascending, r.descending = prepare(getRecord), prepare(fmt.Sprintf(listRecords, "ASC")), prepare(fmt.Sprintf(listRecords, "DESC"))
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -146,19 +155,18 @@ func get(statement *sql.Stmt, key store.Key) (value []byte, err error) {
 // List implements store.Reader.
 func (r *Reader) List(ctx context.Context, want store.Range) ([]store.Record, error) {
 	from, to := want.Bounds()
-	order := "ASC"
+	statement := r.ascending
 	if want.Reverse {
-		order = "DESC"
+		statement = r.descending
 	}
-	limit := want.Limit
-	if limit == 0 {
-		limit = -1
+	rows, err := statement.QueryContext(ctx, want.Scope, from, to, cmp.Or(want.Limit, -1))
+	if err != nil {
+		return nil, err
 	}
-	return query(ctx, r.db, func(record *store.Record) []any {
+	return collect(rows, func(record *store.Record) []any {
 		record.Scope = want.Scope
 		return []any{&record.Name, &record.Value}
-	}, `SELECT name, value FROM records WHERE scope = ? AND name >= ? AND name < ? ORDER BY name `+order+` LIMIT ?`,
-		want.Scope, from, to, limit)
+	})
 }
 
 // Close closes the reader's connections.
@@ -181,12 +189,16 @@ type querier interface {
 	QueryContext(ctx context.Context, statement string, args ...any) (*sql.Rows, error)
 }
 
-// each scans each row into the fields that columns points out, and visits it.
 func each[T any](ctx context.Context, db querier, columns func(*T) []any, visit func(T) error, statement string, args ...any) error {
 	rows, err := db.QueryContext(ctx, statement, args...)
 	if err != nil {
 		return err
 	}
+	return scan(rows, columns, visit)
+}
+
+// scan reads each row into the fields that columns points out, and visits it.
+func scan[T any](rows *sql.Rows, columns func(*T) []any, visit func(T) error) error {
 	defer rows.Close()
 	for rows.Next() {
 		var row T
@@ -200,12 +212,20 @@ func each[T any](ctx context.Context, db querier, columns func(*T) []any, visit 
 	return rows.Err()
 }
 
-func query[T any](ctx context.Context, db querier, columns func(*T) []any, statement string, args ...any) (all []T, err error) {
-	err = each(ctx, db, columns, func(row T) error {
+func collect[T any](rows *sql.Rows, columns func(*T) []any) (all []T, err error) {
+	err = scan(rows, columns, func(row T) error {
 		all = append(all, row)
 		return nil
-	}, statement, args...)
+	})
 	return all, err
+}
+
+func query[T any](ctx context.Context, db querier, columns func(*T) []any, statement string, args ...any) ([]T, error) {
+	rows, err := db.QueryContext(ctx, statement, args...)
+	if err != nil {
+		return nil, err
+	}
+	return collect(rows, columns)
 }
 
 func mailColumns(m *store.Mail) []any { return []any{&m.Session, &m.ID, &m.Value} }

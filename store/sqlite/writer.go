@@ -51,7 +51,7 @@ type writer struct {
 
 func openWriter(ctx context.Context, path string) (*writer, error) {
 	_, _ = sqlite.Fdatasync(true) // where there is none, fsync stays
-	db, err := connect(path, "synchronous(FULL)", "cache_size(-8192)", "wal_autocheckpoint(4000)")
+	db, err := connect(path, "synchronous(FULL)", "cache_size(-2048)", "wal_autocheckpoint(4000)")
 	if err != nil {
 		return nil, err
 	}
