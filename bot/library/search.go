@@ -2,6 +2,7 @@ package library
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -63,4 +64,9 @@ func (l *Library) Schedules() map[string]Placed {
 		}
 	}
 	return found
+}
+
+// Channels returns the ids of the channels that have folders of their own.
+func (l *Library) Channels() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.operator.layers())), func(id string) bool { return id == everywhere })
 }

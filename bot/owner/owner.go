@@ -152,7 +152,7 @@ func (o *owner) setAside() {
 	for _, m := range mail {
 		o.consumed = append(o.consumed, m.ID)
 	}
-	o.s.SetAside(setAsideText)
+	o.s.SetAside(setAsideText, len(mail))
 }
 
 func (o *owner) work() error {
@@ -309,7 +309,9 @@ func (o *owner) commit() error {
 		o.pool.Env.Log.Error("cannot commit", "session", o.id, "error", err)
 		_, err = backoff.Retry(o.ctx, attempt, backoff.WithBackOff(backoff.NewConstantBackOff(time.Second)), backoff.WithMaxElapsedTime(0))
 	}
-	o.committed, o.consumed = o.s.Serial, nil
+	if o.committed, o.consumed = o.s.Serial, nil; err == nil {
+		o.pool.follow(commit.Mail)
+	}
 	return err
 }
 

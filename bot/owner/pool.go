@@ -208,7 +208,7 @@ func (p *Pool) Active() int {
 // Run takes on the sessions that the store says are ready, until ctx ends.
 func (p *Pool) Run(ctx context.Context) {
 	for ctx.Err() == nil {
-		if p.Active() > p.MostActive*3/4 {
+		if p.crowded() {
 			select {
 			case <-p.vacancy:
 			case <-ctx.Done():
@@ -223,13 +223,29 @@ func (p *Pool) Run(ctx context.Context) {
 			}
 			continue
 		}
-		p.mu.Lock()
-		if o := p.owners[id]; o != nil {
-			o.wanted = true
-		} else if !p.closed {
-			p.start(id, "")
+		p.takeOn(id)
+	}
+}
+
+func (p *Pool) crowded() bool { return p.Active() > p.MostActive*3/4 }
+
+func (p *Pool) takeOn(id string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if o := p.owners[id]; o != nil {
+		o.wanted = true
+	} else if !p.closed {
+		p.start(id, "")
+	}
+}
+
+// follow takes on the sessions that mail went to, without waiting for the store
+// to offer them, so that the pool is never at rest while mail is on its way.
+func (p *Pool) follow(sent []store.Mail) {
+	for _, mail := range sent {
+		if !p.crowded() {
+			p.takeOn(mail.Session)
 		}
-		p.mu.Unlock()
 	}
 }
 

@@ -46,7 +46,7 @@ func (f facts) files(sessionID string) (b store.Batch) {
 
 // Directory asks platforms about people and channels, and remembers for a while.
 type Directory struct {
-	chats    map[string]port.Directory
+	chats    map[string]port.Chat
 	policy   *access.Policy
 	log      *slog.Logger
 	people   cache[port.Person]
@@ -55,7 +55,7 @@ type Directory struct {
 
 // NewDirectory returns a directory of the given platforms.
 func NewDirectory(chats []port.Chat, policy *access.Policy, log *slog.Logger) *Directory {
-	d := &Directory{chats: map[string]port.Directory{}, policy: policy, log: log, people: newCache[port.Person](), channels: newCache[port.Channel]()}
+	d := &Directory{chats: map[string]port.Chat{}, policy: policy, log: log, people: newCache[port.Person](), channels: newCache[port.Channel]()}
 	for _, chat := range chats {
 		d.chats[chat.Name()] = chat
 	}

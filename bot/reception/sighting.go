@@ -24,7 +24,7 @@ type sighting struct {
 
 // sightingFor returns nil if there is no such doubt.
 func (r *Reception) sightingFor(s *session.Session, in port.Inbound) *sighting {
-	chat, connected := r.Directory.chats[s.Place.Platform].(port.Chat)
+	chat, connected := r.Directory.chats[s.Place.Platform]
 	w := cards.InDoubt(s, in)
 	if w == nil || !connected || r.Urgent(in) {
 		return nil

@@ -266,9 +266,16 @@ func (s *Session) Abandon(run *Run, reason string) {
 	s.end(run)
 }
 
-// SetAside drops all that a session was doing, and tells the thread.
-func (s *Session) SetAside(reason string) {
-	s.changed, s.Strikes, s.Arrivals, s.Outbox, s.Thread.Asker = true, 0, nil, nil, nil
+// SetAside drops what a session was doing, as its owner has dropped some mail,
+// and tells the thread. Its messages are the last suspects: only if there is no
+// other do those being sent go.
+func (s *Session) SetAside(reason string, mail int) {
+	if mail+len(s.Runs)+len(s.Arrivals) == 0 && s.Thread.Asker == nil {
+		for _, item := range s.Sendable() {
+			s.Outbox = without(s.Outbox, item)
+		}
+	}
+	s.changed, s.Strikes, s.Arrivals, s.Thread.Asker = true, 0, nil, nil
 	if len(s.Runs) == 0 && !s.IsNew() {
 		s.Post(s.env.Presenter.Refused(&Refusal{Reason: reason}))
 	}

@@ -227,10 +227,13 @@ func (s *Session) Recover() {
 		if w.Model != nil && w.Model.Stream {
 			s.Doubt(s.WorkID(w), s.liveRun(w.Run).Started)
 		}
-		if s.changed, w.Going = true, false; w.Cancelled {
-			s.Complete(w, nil)
-		} else {
+		if s.changed, w.Going = true, false; !w.Cancelled {
 			s.guard(w).Interrupted(s, w)
+			continue
 		}
+		if w.Tool != nil {
+			s.env.Tools.Ended(s, w, Outcome{Event: engines.ToolReturned{Key: w.Key, Failure: engines.ToolBroke}})
+		}
+		s.Complete(w, nil)
 	}
 }

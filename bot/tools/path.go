@@ -72,24 +72,24 @@ func (r *Registry) conclude(s *session.Session, w *session.Work, failure engines
 
 func (r *Registry) complete(s *session.Session, w *session.Work, event engines.ToolReturned) {
 	event.Key = w.Key
-	r.audit(s, w, event.Failure)
+	r.audit(s, w, event)
 	s.Complete(w, event)
 }
 
 // Ended implements session.Guard.
 func (r *Registry) Ended(s *session.Session, w *session.Work, outcome session.Outcome) {
-	r.audit(s, w, outcome.Event.(engines.ToolReturned).Failure)
+	r.audit(s, w, outcome.Event.(engines.ToolReturned))
 }
 
-func (r *Registry) audit(s *session.Session, w *session.Work, failure engines.ToolFailure) {
-	if tool, _ := r.find(w.Tool.Tool); tool.Internal && failure != engines.ToolDenied {
+func (r *Registry) audit(s *session.Session, w *session.Work, returned engines.ToolReturned) {
+	if tool, _ := r.find(w.Tool.Tool); tool.Internal && returned.Failure != engines.ToolDenied {
 		return
 	}
 	args := argsOf(w)
 	if len(args) > MaxOutput || !json.Valid(args) {
 		args = encode(Capped(string(args)))
 	}
-	s.Audit(s.Run(w.Run), session.Entry{Tool: w.Tool.Tool, Args: args, Failure: failure})
+	s.Audit(s.Run(w.Run), session.Entry{Process: w.Process, Took: returned.Took, Tool: w.Tool.Tool, Args: args, Failure: returned.Failure})
 }
 
 // Prepare returns the function that makes an admitted call.
