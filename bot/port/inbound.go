@@ -97,13 +97,13 @@ type Bot interface {
 
 // Verb describes a command.
 type Verb struct {
-	Name    string
-	Summary string
+	Name    string `json:"name"`
+	Summary string `json:"summary"`
 	// TakesName says that its first argument is the name of a recipe.
-	TakesName bool
+	TakesName bool `json:"takesName"`
 	// Argument names the rest of what it takes, if anything.
-	Argument string
-	Required bool
+	Argument string `json:"argument"`
+	Required bool   `json:"required"`
 }
 
 // Overview is what concerns one person now.

@@ -82,16 +82,16 @@ type File = engines.Download
 
 // Form asks for text. It comes back as an Inbound whose Button is the form's ID.
 type Form struct {
-	ID     string
-	Title  string // at most 24 characters
-	Fields []Field
+	ID     string  `json:"id"`
+	Title  string  `json:"title"` // at most 24 characters
+	Fields []Field `json:"fields"`
 }
 
 // Field is an input of a form. There are at most five.
 type Field struct {
-	Name     string
-	Label    string // at most 45 characters
-	Hint     string
-	Options  []string
-	Optional bool
+	Name     string   `json:"name"`
+	Label    string   `json:"label"` // at most 45 characters
+	Hint     string   `json:"hint"`
+	Options  []string `json:"options"`
+	Optional bool     `json:"optional"`
 }
