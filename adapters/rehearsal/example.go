@@ -21,22 +21,41 @@ const (
 	mostValues = 10_000
 )
 
-// example returns JSON that fits a schema. It leans to the first choice, true and
+// example returns JSON that fits a schema. It leans to examples, the first choice, true and
 // the highest score, which take most plans down their main path. The schema's
 // finer rules are met by trying variants until one passes.
 func example(text []byte) (string, error) {
-	plain, err := modelapi.Plain(text)
-	validator, invalid := schema.Compile(text)
-	if err = cmp.Or(invalid, err); err == nil {
-		for variant := range variants {
+	validator, err := schema.Compile(text)
+	for _, source := range [][]byte{heldToExamples(text), text} {
+		plain, unfolding := modelapi.Plain(source)
+		for variant := 0; variant < variants && validator != nil && unfolding == nil; variant++ {
 			w := writer{sparse: variant%2 == 1, left: mostValues}
 			candidate := codec.Encode(w.value(plain, "reply", variant/2))
 			if err = validator.Validate(candidate); err == nil {
 				return string(candidate), nil
 			}
 		}
+		err = cmp.Or(err, unfolding)
 	}
 	return "", &port.Failure{Kind: port.Permanent, Reason: fmt.Sprintf("it cannot make up a reply for this schema (%v); try a real model", err)}
+}
+
+// heldToExamples makes each value that a schema gives examples of one of those.
+func heldToExamples(text []byte) []byte {
+	var hold func(node any)
+	hold = func(node any) {
+		s, _ := node.(map[string]any)
+		if examples, given := s["examples"].([]any); given {
+			s["enum"] = examples
+		}
+		for _, part := range s {
+			hold(part)
+		}
+	}
+	var root any
+	_ = codec.Decode(text, &root) // the validator reports what is no JSON
+	hold(root)
+	return codec.Encode(root)
 }
 
 type writer struct {

@@ -17,6 +17,7 @@ const tour = `**Rehearsal:** no model is configured, so I can't answer “%s”.
 
 - ` + "`//council Should we deploy on Fridays?`" + ` for three views and a synthesis
 - ` + "`//run waterfall-feature Add a dark mode`" + ` for a plan that waits for your approval
+- ` + "`//draft Announce each release, once I have approved the text`" + ` to have a plan written
 - ` + "`//recipes` and `//help`" + ` for the rest
 
 For real answers, set ANTHROPIC_API_KEY, GEMINI_API_KEY or OPENAI_API_KEY and start me again.`

@@ -21,12 +21,16 @@ func (l *Library) forbiddenChoice(r session.Request, d *recipes.Document, c *che
 		if !each.document.Source.Kind.IsYAML() || r.Pins == nil && each.document == d || r.Pins[refOf(each.document).String()] != "" {
 			continue
 		}
-		recipe, _ := recipes.Load(each.document)
-		if !isPlainWorker(recipe) && (recipe.Internal || !l.MayStart(r.Requester, r.Place, recipe)) && !l.vouched(c, each, r.Caller) {
+		if recipe, _ := recipes.Load(each.document); !l.MayName(r.Requester, r.Place, recipe) && !l.vouched(c, each, r.Caller) {
 			return recipe
 		}
 	}
 	return nil
+}
+
+// MayName reports whether a person's params and plans can have a recipe as a worker.
+func (l *Library) MayName(person port.Person, place port.Place, recipe *recipes.Recipe) bool {
+	return l.MayStart == nil || isPlainWorker(recipe) || !recipe.Internal && l.MayStart(person, place, recipe)
 }
 
 // vouched reports whether a trusted recipe above a look-up makes the same one

@@ -28,6 +28,7 @@ import (
 	"towel/engines/jeltz"
 	"towel/engines/marvin"
 	"towel/engines/schedule"
+	"towel/engines/slartibartfast"
 	"towel/engines/vogon"
 	"towel/engines/zaphod"
 	"towel/internal/diag"
@@ -38,7 +39,7 @@ import (
 
 var (
 	allEngines = engines.NewRegistry(
-		ford.Engine, ford.Arthur, jeltz.Engine, zaphod.Engine, vogon.Engine, marvin.Engine, hactar.Engine, benjy.Engine,
+		ford.Engine, ford.Arthur, jeltz.Engine, zaphod.Engine, vogon.Engine, marvin.Engine, hactar.Engine, benjy.Engine, slartibartfast.Engine,
 		schedule.Engine, schedule.Reminder,
 	)
 	bundled = []fs.FS{recipes.Files, strategies.Files}

@@ -26,6 +26,7 @@ const (
 // wireTools fills a.tools and adds to a.verbs. The store, library and platforms exist by then.
 func (a *app) wireTools() error {
 	a.scriptRunner().Register(a.tools)
+	a.workshop().Register()
 	a.tools.Add(a.configuredTools()...)
 	a.verbs = append(a.verbs, commands.Docs)
 	_ = a.startServers(a.tools, a.store, a.log, startPatience) // each logs its own trouble, and keeps trying

@@ -1,0 +1,120 @@
+// Package authoring is Slartibartfast's hands: the tools with which it reads the
+// library, has a draft checked and rehearsed, and writes it.
+package authoring
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"path"
+	"strings"
+
+	"towel/bot/documents"
+	"towel/bot/library"
+	"towel/bot/port"
+	"towel/bot/session"
+	"towel/bot/tools"
+	"towel/engines"
+	"towel/engines/slartibartfast"
+	"towel/internal/codec"
+	"towel/recipes"
+	"towel/store"
+)
+
+// Workshop is what the tools work with.
+type Workshop struct {
+	Store   store.Store
+	Library *library.Library
+	Tools   *tools.Registry
+	// MaySave decides on plain names, which the whole channel sees.
+	MaySave func(port.Person, port.Place) bool
+	// Model names the model that some settings choose. What one model has read
+	// out of a manual is not passed off as another's.
+	Model func(recipes.Settings) string
+}
+
+// job is one call, with what its session knew when it began.
+type job struct {
+	*Workshop
+	port.ToolCall
+	spec   engines.Spec
+	run    session.Run
+	usable []tools.Tool
+}
+
+// Register adds the tools to the workshop's registry.
+func (w *Workshop) Register() {
+	w.Tools.Add(
+		tool(w, slartibartfast.SurveyTool, (*job).survey),
+		tool(w, slartibartfast.GatherTool, (*job).gather),
+		tool(w, slartibartfast.ReadTool, (*job).read),
+		tool(w, slartibartfast.VetTool, (*job).vet),
+		tool(w, slartibartfast.WriteTool, (*job).write),
+		w.keepTool(),
+	)
+}
+
+func internal(name string) tools.Tool {
+	return tools.Tool{
+		Tool:   &port.Tool{ToolSpec: port.ToolSpec{Name: name, Schema: json.RawMessage(`{"type":"object"}`)}, ToolPolicy: port.ToolPolicy{PreApproved: true}},
+		Engine: slartibartfast.Engine.Name, Internal: true, Idempotent: true,
+	}
+}
+
+func tool[Args, Result any](w *Workshop, name string, do func(*job, context.Context, Args) (Result, error)) tools.Tool {
+	t := internal(name)
+	t.Bind = func(s *session.Session, work *session.Work) func(context.Context, port.ToolCall) (port.ToolResult, error) {
+		j := w.jobFor(s, work)
+		return tools.Typed(func(ctx context.Context, call port.ToolCall, args Args) (port.ToolResult, error) {
+			j.ToolCall = call
+			result, err := do(j, ctx, args)
+			if refusal, refused := errors.AsType[documents.Refusal](err); refused {
+				return tools.Failure("%s", refusal), nil
+			}
+			return port.ToolResult{Text: string(codec.Encode(result)), Whole: true}, err
+		})
+	}
+	return t
+}
+
+func (w *Workshop) jobFor(s *session.Session, work *session.Work) *job {
+	p := s.Process(work.Process)
+	j := &job{Workshop: w, run: *s.Run(work.Run)}
+	_, j.spec = s.Engine(p)
+	for each := range w.Tools.Usable(s, p) {
+		j.usable = append(j.usable, each)
+	}
+	return j
+}
+
+func (j *job) shelf() documents.Shelf { return documents.In(j.Store, j.Place) }
+
+func (j *job) read(ctx context.Context, r slartibartfast.Reading) (slartibartfast.Reading, error) {
+	r.Texts, r.Acted = map[string]string{}, j.run.Acted
+	inventory := j.Library.At(ctx, j.Place)
+	for _, each := range r.Paths {
+		d, err := j.shelf().Read(ctx, each, 0)
+		switch _, missing := errors.AsType[documents.Refusal](err); {
+		case err == nil:
+			r.Texts[each] = d.Text
+		case !missing:
+			return r, err
+		case strings.HasPrefix(each, string(recipes.Scripts)+"/"):
+			if script := inventory.Find(recipes.Scripts, each); script != nil {
+				r.Texts[each] = script.Source.Text
+			}
+		}
+	}
+	return r, inventory.Err()
+}
+
+var errNotSaver = errors.New("the requester may not write documents here")
+
+func (j *job) write(ctx context.Context, w slartibartfast.Writing) (documents.Version, error) {
+	if inBucket := path.Base(path.Dir(path.Dir(w.Path))) == recipes.Buckets; !inBucket && !j.MaySave(j.Requester, j.Place) {
+		return documents.Version{}, errNotSaver
+	}
+	return j.shelf().Write(ctx, documents.Edit{
+		Path: w.Path, Text: w.Text, By: j.Requester, Generated: true, Replaces: w.Replaces, Receipt: documents.Receipt(j.ToolCall),
+	})
+}

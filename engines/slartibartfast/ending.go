@@ -1,0 +1,94 @@
+package slartibartfast
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"towel/engines"
+	"towel/internal/codec"
+	"towel/internal/markdown"
+	"towel/internal/yamldoc"
+)
+
+// The commands of the buttons under a draft. Each is followed by its revision.
+const (
+	runCommand    = "run"
+	changeCommand = "change"
+	saveCommand   = "save"
+)
+
+func (s *step) fail(reason string) {
+	s.FailureReason = markdown.PlainText(reason)
+	s.finish(Failed, engines.Failed, reason)
+}
+
+func (s *step) finish(status Phase, outcome engines.Outcome, text string) {
+	s.Status, s.Saving, s.Over = status, nil, true
+	result := engines.Result{Outcome: outcome, Text: strings.TrimSpace(text), Data: codec.Encode(s.Audit), Calls: s.CallsMade}
+	if s.Recipe != "" && s.p.Root {
+		revision := "." + strconv.Itoa(s.Revision)
+		if len(s.Needs) == 0 {
+			result.Actions = []engines.Action{{Label: "Run", Command: runCommand + revision}}
+		}
+		result.Actions = append(result.Actions,
+			engines.Action{Label: "Change", Command: changeCommand + revision, Asks: "What should change?"},
+			engines.Action{Label: "Save as", Command: saveCommand + revision, Asks: "Name to save it under"})
+	}
+	s.emit(engines.Finish{Result: result})
+}
+
+func (s *step) stop(e engines.Stop) {
+	if s.Saving != nil && !s.Saving.Unasked {
+		s.finish(Done, engines.Done, "Saving was stopped.")
+		return
+	}
+	if child, stopped := e.Children[executeKey]; stopped {
+		s.Child, s.ChildOutcome = child, engines.Stopped
+	}
+	s.finish(Failed, engines.Stopped, "")
+}
+
+// retry renews the allowances, and goes on with a plan that had begun.
+func (s *step) retry() {
+	s.RecoveryCount, s.CallsMade, s.FailureReason, s.Over = 0, 0, "", false
+	if s.At == Executing && s.Child != "" && s.ChildOutcome != engines.Done {
+		s.Status = Executing
+		s.emit(engines.RetryChild{Key: executeKey, Child: s.Child})
+		return
+	}
+	s.Parts = slices.DeleteFunc(s.Parts, func(p part) bool { return p.Recipe == "" })
+	s.enter(s.At)
+}
+
+// command takes a button. It acts only on the draft that stood above it.
+func (s *step) command(e engines.Command) {
+	button, text, _ := strings.Cut(e.Text, " ")
+	verb, revision, _ := strings.Cut(button, ".")
+	name := strings.ReplaceAll(yamldoc.Fold(strings.Join(strings.Fields(text), "-")), "_", "-")
+	switch {
+	case !s.Over:
+		s.aside("This run is still at work. Its last message will have those buttons again.")
+	case revision != strconv.Itoa(s.Revision) || s.Recipe == "":
+		s.aside("That button belongs to an earlier draft. Use those under the newest.")
+	case verb == runCommand:
+		s.renew(Executing)
+		s.launch()
+	case verb == changeCommand && text != "":
+		s.renew(LoadingExisting)
+		s.Changes, s.Existing = append(s.Changes, text), s.notes.Keep(s.Draft.Text)
+		s.Draft, s.Recipe, s.Path, s.SavedAs, s.Termination = nil, "", "", "", nil
+		s.enter(Framing)
+	case verb == saveCommand && plainName.MatchString(name) && len(name) <= longestName:
+		s.Over = false
+		s.save(saving{Name: name})
+	case verb == saveCommand:
+		s.aside(fmt.Sprintf("%s cannot be a name. Use up to %d letters, digits and hyphens, as in `weekly-report`.", markdown.Escape(fmt.Sprintf("%.80q", text)), longestName))
+	}
+}
+
+// renew begins more work for a person who has asked for it.
+func (s *step) renew(phase Phase) {
+	s.Status, s.At, s.Recovery, s.RecoveryCount, s.CallsMade, s.FailureReason, s.Over = phase, phase, nil, 0, 0, "", false
+}
