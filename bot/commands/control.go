@@ -34,7 +34,7 @@ func (d *Desk) RunNamed(command Command) (id string, named bool) {
 // Press carries out a click or a submitted form.
 func (c *Call) Press() {
 	subject, action := present.SplitButtonID(c.In.Button)
-	text, isAction := strings.CutPrefix(action, present.ActionPrefix)
+	text, isAction := present.CommandOf(action)
 	switch run := c.S.Run(subject); {
 	case action == fillIn:
 		c.Refuse("That form is for the person who wrote the command.")
@@ -48,11 +48,10 @@ func (c *Call) Press() {
 }
 
 // act passes a button's command to a run. One that has ended may set to work again.
-func (c *Call) act(run *session.Run, action string) {
+func (c *Call) act(run *session.Run, command string) {
 	if !c.controls(run) || isOver(run) && c.Refuse(c.Limiter.Turn(c.S, c.Person)) {
 		return
 	}
-	command, _, _ := strings.Cut(action, present.AsksMark)
 	c.S.Tell(c.S.Process(run.Root()), engines.Command{Text: strings.TrimSpace(command + " " + cards.Written(c.In)), By: c.Person.Actor(), MayControl: true})
 }
 

@@ -38,6 +38,13 @@ func SplitButtonID(id string) (subject, action string) {
 	return subject, action
 }
 
+// CommandOf returns what a button tells its run's engine, if it does.
+func CommandOf(action string) (command string, is bool) {
+	command, is = strings.CutPrefix(action, ActionPrefix)
+	command, _, _ = strings.Cut(command, AsksMark)
+	return command, is
+}
+
 // Card implements session.Presenter.
 func (Presenter) Card(run *session.Run, card *session.OpenCard) port.Message {
 	m := cardContent(card)

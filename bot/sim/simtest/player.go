@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 	"towel/bot/cards"
 	"towel/bot/port"
+	"towel/bot/present"
 	"towel/bot/session"
 	"towel/bot/sim"
 	"towel/engines"
@@ -77,6 +79,8 @@ func (p *player) do(verb, rest string) {
 		p.step(func(s *session.Session) {
 			s.Tell(s.Process(p.Sim.Run().Root()), engines.Command{Text: rest, By: actor, MayControl: verb == "command"})
 		})
+	case "press":
+		p.press(rest)
 	case "prompt", "system":
 		p.showRequest(p.call(first), verb == "system")
 	case "progress":
@@ -89,6 +93,21 @@ func (p *player) do(verb, rest string) {
 }
 
 func (p *player) step(change func(*session.Session)) { require.NoError(p, p.Do(change)) }
+
+func (p *player) press(written string) {
+	label, text, _ := strings.Cut(written, " -- ")
+	for _, item := range slices.Backward(p.Posted) {
+		for _, button := range item.Message.Buttons {
+			if button.Label == label && item.Message.Ending != nil {
+				_, action := present.SplitButtonID(button.ID)
+				command, _ := present.CommandOf(action)
+				p.do("command", command+" "+text)
+				return
+			}
+		}
+	}
+	p.Fatalf("no button %q after:\n%s", label, p.out.String())
+}
 
 func (p *player) start(recipe, text string) {
 	params := map[string]any{}
@@ -198,7 +217,11 @@ func (p *player) showItem(item session.Item) {
 		p.print("settled", verdict)
 	case item.Kind != session.Publish:
 	case m.Ending != nil:
-		if p.print(string(m.Ending.Outcome), content); m.Ending.Data != nil {
+		for _, button := range m.Buttons {
+			content += "\n[" + button.Label + "]"
+		}
+		const longestData = 1000
+		if p.print(string(m.Ending.Outcome), content); m.Ending.Data != nil && len(m.Ending.Data) <= longestData {
 			p.print("data", string(m.Ending.Data))
 		}
 	case m.Tone == port.Question, m.Tone == port.Urgent:

@@ -16,11 +16,12 @@
 //	type WHO TEXT           write a message that may be an answer to the open card
 //	wait DURATION, stop, resume, retry, crash
 //	command TEXT            send the newest run's engine a command; "peek" sends it with no rights
+//	press LABEL [-- TEXT]   press a button under the newest result that has it
 //	prompt CALL             show a model call's messages; "system" its system prompt
 //	progress                show the checklist
 //
 // CALL is the start of a call's label, or * for the oldest. \n in TEXT is a line
-// break. The tools are lookup (read-only), deploy, notify and shell (which need
+// break, and "@FILE" that file of the archive as a JSON string. The tools are lookup (read-only), deploy, notify and shell (which need
 // approval), and doc_read and doc_write; they take any arguments.
 package simtest
 
@@ -41,6 +42,7 @@ import (
 	"towel/bot/sim"
 	"towel/bot/tools"
 	"towel/engines"
+	"towel/internal/codec"
 	"towel/recipes"
 )
 
@@ -55,6 +57,13 @@ func Run(t *testing.T, registry engines.Registry, bundled ...fs.FS) {
 // RunWith is Run with more tools, which are added for each transcript.
 func RunWith(t *testing.T, registry engines.Registry, more func(*tools.Registry), bundled ...fs.FS) {
 	t.Helper()
+	RunOn(t, func(_ *testing.T, files fs.FS) (*sim.Sim, func()) { return newWith(registry, files, more, bundled), func() {} })
+}
+
+// RunOn is Run on simulations of the caller's making, each with what is to be
+// done after every command.
+func RunOn(t *testing.T, open func(*testing.T, fs.FS) (s *sim.Sim, afterwards func())) {
+	t.Helper()
 	paths, err := filepath.Glob(filepath.Join("testdata", "*.txtar"))
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
@@ -64,7 +73,8 @@ func RunWith(t *testing.T, registry engines.Registry, more func(*tools.Registry)
 			require.NoError(t, err)
 			files, err := txtar.FS(archive)
 			require.NoError(t, err)
-			got := play(t, newWith(registry, files, more, bundled), string(archive.Comment))
+			simulation, afterwards := open(t, files)
+			got := play(t, simulation, afterwards, archive)
 			if *update {
 				archive.Comment = []byte(got)
 				require.NoError(t, os.WriteFile(path, txtar.Format(archive), 0o600))
@@ -95,17 +105,22 @@ func newWith(registry engines.Registry, files fs.FS, more func(*tools.Registry),
 	}, toolbox)
 }
 
-func play(t *testing.T, s *sim.Sim, script string) string {
+func play(t *testing.T, s *sim.Sim, afterwards func(), archive *txtar.Archive) string {
 	t.Helper()
-	p := &player{T: t, Sim: s}
-	for line := range strings.Lines(script) {
+	substitutes := []string{`\n`, "\n"}
+	for _, file := range archive.Files {
+		substitutes = append(substitutes, `"@`+file.Name+`"`, string(codec.Encode(string(file.Data))))
+	}
+	p, expand := &player{T: t, Sim: s}, strings.NewReplacer(substitutes...)
+	for line := range strings.Lines(string(archive.Comment)) {
 		command, isCommand := strings.CutPrefix(line, "> ")
 		if isCommand || strings.HasPrefix(line, "#") || line == "\n" {
 			p.out.WriteString(line)
 		}
 		if isCommand {
 			verb, rest := cut(strings.TrimSpace(command))
-			p.do(verb, strings.ReplaceAll(rest, `\n`, "\n"))
+			p.do(verb, expand.Replace(rest))
+			afterwards()
 			p.report()
 		}
 	}
