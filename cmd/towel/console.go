@@ -17,7 +17,7 @@ const consoleTokenVariable = "TOWEL_CONSOLE_TOKEN"
 
 type consoleFlags struct {
 	Console bool `env:"TOWEL_CONSOLE" default:"true" negatable:"" help:"Serve the web console. Beyond loopback, that also takes TOWEL_CONSOLE_TOKEN."`
-	Demo    bool `help:"Offer //as NAME in the console's own threads, so that one person can try a quorum."`
+	Demo    bool `env:"TOWEL_DEMO" help:"Offer //as NAME in the console's own threads, so that one person can try a quorum."`
 }
 
 // console is the web console as serve puts it together.
