@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"towel/bench/subject"
 )
 
@@ -32,6 +34,7 @@ type bot struct {
 	world   *world
 	home    subject.Home
 	program []string
+	redis   *redis.Client // or nil
 	// lines holds a client, and so a connection, for each seat.
 	lines   [mostSeats]http.Client
 	closers []func() error

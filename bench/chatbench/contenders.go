@@ -8,10 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"towel/bench/subject"
-	"towel/store/redis/redistest"
 )
 
 // contender is a bot with its store.
@@ -86,58 +84,4 @@ func execute(words ...string) error {
 		return fmt.Errorf("%s: %w\n%s", strings.Join(words, " "), err, output)
 	}
 	return nil
-}
-
-// startRedis runs an empty server that syncs each write, until the bot is closed.
-func (b *bot) startRedis() (url string, err error) {
-	port := fmt.Sprint(redistest.FreePort())
-	server := exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--dir", b.home.Dir,
-		"--appendonly", "yes", "--appendfsync", "always", "--save", "")
-	if err := server.Start(); err != nil {
-		return "", err
-	}
-	b.onClose(func() error {
-		err := server.Process.Kill()
-		_ = server.Wait() // it reports the kill
-		return err
-	})
-	for range 100 {
-		if err = execute("redis-cli", "-e", "-p", port, "ping"); err == nil {
-			break
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
-	return "redis://127.0.0.1:" + port, err
-}
-
-// startPostgres runs an empty server with default settings, until the bot is closed.
-func (b *bot) startPostgres() (url string, err error) {
-	programs, err := exec.Command("pg_config", "--bindir").Output()
-	if err != nil {
-		return "", fmt.Errorf("the DBOS peer needs PostgreSQL's server programs: %w", err)
-	}
-	data, err := os.MkdirTemp("", "chatbench-postgres")
-	if err != nil {
-		return "", err
-	}
-	b.onClose(func() error { return os.RemoveAll(data) })
-	var as []string
-	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root
-		as = []string{"runuser", "-u", "postgres", "--"}
-		if err := execute("chown", "postgres", data); err != nil {
-			return "", err
-		}
-	}
-	postgres := func(program string, args ...string) error {
-		return execute(slices.Concat(as, []string{filepath.Join(strings.TrimSpace(string(programs)), program), "-D", data}, args)...)
-	}
-	if err := postgres("initdb", "-A", "trust", "-U", "bench", "-N"); err != nil {
-		return "", err
-	}
-	port := redistest.FreePort()
-	if err := postgres("pg_ctl", "-w", "-l", filepath.Join(data, "log"), "-o", fmt.Sprintf("-h 127.0.0.1 -p %d -k ''", port), "start"); err != nil {
-		return "", err
-	}
-	b.onClose(func() error { return postgres("pg_ctl", "-m", "immediate", "stop") })
-	return fmt.Sprintf("postgres://bench@127.0.0.1:%d/postgres?sslmode=disable", port), nil
 }

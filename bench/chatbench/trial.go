@@ -36,6 +36,9 @@ type figures struct {
 	IdleMiB          float64 `json:"rss_idle_mib"`
 	EndMiB           float64 `json:"rss_end_mib"`
 
+	RedisCPUPerRun   float64 `json:"redis_cpu_ms_per_run,omitempty"`
+	RedisBytesPerRun float64 `json:"redis_bytes_per_run,omitempty"`
+
 	EmptyStart   float64 `json:"start_empty_ms,omitempty"`
 	FullStart    float64 `json:"start_full_ms,omitempty"`
 	StoredPerRun float64 `json:"stored_bytes_per_run,omitempty"`
@@ -85,7 +88,8 @@ func (t trial) measure(b *bot, f *figures) error {
 	b.world.slackCalls.Store(0)
 	b.world.prompted.Store(0)
 	before, err := b.Usage()
-	if err != nil {
+	redisBefore, redisErr := b.redisUsage()
+	if err := errors.Join(err, redisErr); err != nil {
 		return err
 	}
 	began := time.Now()
@@ -98,13 +102,15 @@ func (t trial) measure(b *bot, f *figures) error {
 		time.Sleep(3 * time.Second) // for whatever is still being put away
 	}
 	after, err := b.Usage()
+	redisAfter, redisErr := b.redisUsage()
 	f.Runs, f.RunsPerSecond, f.CPUPerRun = len(done), round(runs/elapsed.Seconds()), round(ms(after.CPU-before.CPU)/runs)
 	f.SlackCallsPerRun, f.PromptedPerRun = round(float64(b.world.slackCalls.Load())/runs), round(float64(b.world.prompted.Load())/runs)
 	f.Run = quantile(done, 0.5, func(t timing) float64 { return ms(t.total) })
 	f.Ack = quantile(done, 0.99, func(t timing) float64 { return ms(t.ack) })
 	f.Resume = quantile(done, 0.5, func(t timing) float64 { return ms(t.resume) })
 	f.IdleMiB, f.EndMiB = round(idle.MiB), round(after.MiB)
-	return err
+	f.RedisCPUPerRun, f.RedisBytesPerRun = round(ms(redisAfter.CPU-redisBefore.CPU)/runs), math.Round((redisAfter.MiB-redisBefore.MiB)*(1<<20)/runs)
+	return errors.Join(err, redisErr)
 }
 
 // measureWithRestarts has one run wait at its card throughout, and finishes that last.

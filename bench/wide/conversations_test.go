@@ -21,7 +21,7 @@ var conversationJobs = []*job{
 		},
 	},
 	{
-		name: "overheard", unit: "messages", usual: 20, through: chatWays,
+		name: "overheard", unit: "messages", usual: 20, through: services,
 		model: echoTurn,
 		do: func(r *rig) int {
 			colleague, exchanges := r.chat.AddUser(fakechat.User{Name: "colleague"}), turns(2, "")
@@ -110,7 +110,7 @@ promptPrefix: You do task #, in a {{ params.tone }} tone.
 }
 
 func manyManuals(count int) files {
-	return numberedFiles(count, "manuals/service-#.md", "Running service #\n\n"+strings.Repeat(answer+"\n\n", 10))
+	return numberedFiles(count, "manuals/service-#.md", "Running service #\n\n"+strings.Repeat(answer+"\n\n", 4))
 }
 
 var turnNumber = regexp.MustCompile(`turn \d+\.`)

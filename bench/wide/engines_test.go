@@ -1,9 +1,16 @@
 package wide
 
 import (
+	"context"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 
+	"github.com/stretchr/testify/require"
+
+	"towel/adapters/rehearsal"
+	"towel/bot/port"
 	"towel/internal/fakemodel"
 )
 
@@ -64,6 +71,20 @@ params:
 		},
 	},
 	{
+		name: "authoring", unit: "manuals", usual: 2, withStartup: true, model: rehearseAuthor,
+		library: func(size int) files {
+			library := manyManuals(size)
+			library["recipes/job.yaml"] = "engine: slartibartfast\nparams: { planOnly: true }"
+			return library
+		},
+		do: func(r *rig) int {
+			r.run(0, "Rehearsed on")
+			requests := r.model.Requests()
+			require.Len(r.t, slices.DeleteFunc(slices.Clone(requests), func(r fakemodel.Request) bool { return !readsManual(r) }), r.size)
+			return len(requests)
+		},
+	},
+	{
 		name: "script", unit: "calls", usual: 100,
 		library: script(`for (let i = 0; i < SIZE; i++) vance.tools.call("doc_list", { prefix: "folder" + i });`),
 		do:      runWithNoCall,
@@ -77,13 +98,12 @@ vance.tools.call("doc_search", { query: "absent" });`),
 	},
 }
 
-const persona = "You are one of the heads."
-
+// isHead tells a head from the synthesizer, which has no tools.
 func isHead(r fakemodel.Request) bool { return len(r.Tools) > 0 }
 
 func council(heads int, params string) files {
 	return files{"recipes/job.yaml": "engine: zaphod\nparams:\n  " + params + "\n  heads:\n" +
-		numbered(heads, "  - { name: head#, recipe: ford, persona: "+persona+" }\n")}
+		numbered(heads, "  - { name: head#, recipe: ford, persona: Take view#. }\n")}
 }
 
 // tree is a root with workers below it, and a task that merges their results.
@@ -109,6 +129,24 @@ func tree(name, order string, usual int) *job {
 			return workers(r.size) + 2
 		},
 	}
+}
+
+func readsManual(r fakemodel.Request) bool {
+	return strings.Contains(r.System, "this manual") && strings.Contains(r.Last().Text, "Running service")
+}
+
+// rehearseAuthor finds ten claims in each manual, and leaves the rest to the rehearsal model.
+func rehearseAuthor(_ int, r fakemodel.Request) fakemodel.Reply {
+	if readsManual(r) {
+		claims := numbered(10, `{"text": "Rule #: `+sentence+`", "classification": "FACT", "rationale": ""},`)
+		return fakemodel.Reply{Text: `{"claims": [` + strings.TrimSuffix(claims, ",") + `]}`}
+	}
+	_, schema, _ := strings.Cut(r.Last().Text, "fits this JSON Schema:\n")
+	reply, err := rehearsal.New().Generate(context.Background(), port.Request{Schema: []byte(schema)}, nil)
+	if err != nil {
+		return fakemodel.Reply{Status: http.StatusBadRequest, Error: err.Error()}
+	}
+	return fakemodel.Reply{Text: reply.Message.Text}
 }
 
 func script(text string) func(int) files {

@@ -23,7 +23,7 @@ var operationJobs = []*job{
 		},
 	},
 	{
-		name: "reminders", unit: "due at once", usual: 10, through: chatWays, posts: 3,
+		name: "reminders", unit: "due at once", usual: 10, through: services, posts: 3,
 		do: func(r *rig) int {
 			for i := range r.size {
 				r.newRequester() // each may have only so many

@@ -19,7 +19,7 @@ import (
 
 const (
 	// patience only bounds a failure.
-	patience = 90 * time.Second
+	patience = 2 * time.Minute
 	apiToken = "wide-0123456789abcdef"
 
 	// settings keeps every limit in force, and out of reach.

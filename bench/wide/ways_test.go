@@ -1,6 +1,7 @@
 package wide
 
 import (
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"towel/adapters/api"
 	"towel/adapters/discord/discordtest"
 	"towel/adapters/slack/slacktest"
+	"towel/adapters/web/webtest"
 	"towel/engines"
 	"towel/internal/fakechat"
 )
@@ -28,10 +30,12 @@ var (
 	slackSocket = &way{"slack-socket", func(t testing.TB) fakechat.Platform { return slacktest.New(t, slacktest.SocketMode).Unmetered() }}
 	slackHTTP   = &way{"slack-http", func(t testing.TB) fakechat.Platform { return slacktest.New(t, slacktest.HTTP).Unmetered() }}
 	discord     = &way{"discord", func(t testing.TB) fakechat.Platform { return discordtest.New(t) }}
+	console     = &way{"console", func(t testing.TB) fakechat.Platform { return webtest.New(t) }}
 	viaAPI      = &way{"api", slackHTTP.platform}
 	commandLine = &way{name: "cli"}
 
-	chatWays    = []*way{slackSocket, slackHTTP, discord}
+	services    = []*way{slackSocket, slackHTTP, discord}
+	chatWays    = append(slices.Clip(services), console)
 	talkingWays = append(slices.Clip(chatWays), commandLine)
 	allWays     = append(slices.Clip(chatWays), viaAPI, commandLine)
 )
@@ -116,7 +120,7 @@ func (r *rig) park(runs int) (threads []thread) {
 }
 
 func (r *rig) newRequester() {
-	r.requester = r.chat.AddUser(fakechat.User{Name: "requester", Admin: true})
+	r.requester = r.chat.AddUser(fakechat.User{Name: "requester-" + strings.ToLower(rand.Text()[:8]), Admin: true})
 }
 
 func (th thread) follow(cards int, result string) {
@@ -144,11 +148,15 @@ func (r *rig) awaitPrivate(text string) {
 
 func (r *rig) awaitAmong(list func() []fakechat.Message, text string) fakechat.Message {
 	for timeout := time.After(patience); ; {
+		began := time.Now()
 		changed, messages := r.chat.Changed(), list()
 		for _, m := range slices.Backward(messages) {
 			if strings.Contains(m.Text, text) || len(m.Files) > 0 && strings.Contains(string(m.Files[0].Data), text) {
 				return m
 			}
+		}
+		if r.way == console { // looking is the bot's work, and a page rests as long
+			time.Sleep(9 * time.Since(began))
 		}
 		select {
 		case <-changed:
