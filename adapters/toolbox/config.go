@@ -47,6 +47,7 @@ type definition struct {
 	port.ToolPolicy
 
 	name, source string
+	pos          diag.Pos
 	secrets      *secrets
 }
 
@@ -55,15 +56,12 @@ type definitions []*definition
 // DecodeYAML implements yamldoc.Decoder.
 func (all *definitions) DecodeYAML(n *yamldoc.Node, problems *diag.List) {
 	for _, field := range entries(n, "tool", problems) {
-		d := &definition{name: field.Key, source: sourceOf(field.Value)}
+		d := &definition{name: field.Key, pos: field.Pos, source: sourceOf(field.Value)}
 		field.Value.Decode(d, problems)
 		templates := slices.Concat(d.templates(), d.HTTP.templates())
 		d.secrets = secretsIn(templates)
 		*all = append(*all, d)
 
-		if builtIn.MatchString(d.name) {
-			problems.Errorf(field.Pos, "the name %q is kept for a built-in tool; choose another", d.name)
-		}
 		if (len(d.Command) > 0) == (d.HTTP != nil) {
 			problems.Errorf(field.Pos, "%s needs either command or http", d.name)
 		}
@@ -74,14 +72,19 @@ func (all *definitions) DecodeYAML(n *yamldoc.Node, problems *diag.List) {
 	}
 }
 
-var (
-	// validName is what every provider accepts. Two underscores are kept for
-	// parting a server's name from its tool's.
-	validName = regexp.MustCompile(`^[A-Za-z](_?[A-Za-z0-9-]){0,63}$`)
-	builtIn   = regexp.MustCompile(`^(shell|web_fetch|ask_person|channel_history|doc_(read|list|search|write)|(manual|recipe)_(list|read|describe)|` +
-		`process_(create|list|status|history_text|steer|stop|resume)|schedule_(create|list|stop)|` +
-		`light_llm_call|inbox_create|workflow_start|script_(step|survey))$`)
-)
+// CheckNames reports each tool whose name is that of a built-in one.
+func (c Config) CheckNames(isBuiltIn func(name string) bool) (problems diag.List) {
+	for _, d := range c.Tools {
+		if d.name == shellName || isBuiltIn(d.name) {
+			problems.Errorf(d.pos, "the name %q is kept for a built-in tool; choose another", d.name)
+		}
+	}
+	return problems
+}
+
+// validName is what every provider accepts. Two underscores are kept for
+// parting a server's name from its tool's.
+var validName = regexp.MustCompile(`^[A-Za-z](_?[A-Za-z0-9-]){0,63}$`)
 
 // entries returns the fields of a section that maps names to definitions.
 func entries(n *yamldoc.Node, what string, problems *diag.List) []yamldoc.Field {

@@ -18,7 +18,7 @@ var update = flag.Bool("update", false, "rewrite the expected diagnostics")
 
 func decode(text string) (config Config, problems diag.List) {
 	yamldoc.Parse(&diag.File{Path: "towel.yaml", Text: text}, &problems).Decode(&config, &problems)
-	return config, problems
+	return config, append(problems, config.CheckNames(func(name string) bool { return name == "doc_write" })...)
 }
 
 func load(t *testing.T, text string) Config {

@@ -11,9 +11,9 @@ import (
 	"github.com/google/uuid"
 
 	"towel/bot/port"
-	"towel/bot/present"
 	"towel/internal/codec"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 	"towel/store"
 )
 
@@ -64,7 +64,7 @@ func (c *Chat) add(ctx context.Context, place port.Place, p post, files [][]byte
 	p.ID = newID()
 	b := store.Batch{Expect: []store.Record{{Key: postedKey(p.Key)}}, Put: []store.Record{{Key: postedKey(p.Key), Value: []byte(p.ID)}}}
 	if place.Thread == "" {
-		title := present.Shorten(cmp.Or(p.Title, markdown.PlainText(present.Shorten(p.Text, 4*titleLength)), "A file"), titleLength)
+		title := prose.Shorten(cmp.Or(p.Title, markdown.PlainText(prose.Shorten(p.Text, 4*titleLength)), "A file"), titleLength)
 		place.Thread = p.ID
 		b.Put = append(b.Put, store.Record{Key: threadKey(p.ID), Value: codec.Encode(thread{p.ID, place.Channel, title})})
 	}

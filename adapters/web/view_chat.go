@@ -26,7 +26,7 @@ func (s *Server) about(*http.Request) (any, error) {
 		Demo      bool        `json:"demo"`
 		Platforms []string    `json:"platforms"`
 		Verbs     []port.Verb `json:"verbs"`
-	}{model.String(), model.Endpoint == string(models.Rehearsal), s.Demo, s.Platforms, verbs}, nil
+	}{model.String(), model.Endpoint == models.Rehearsal, s.Demo, s.Platforms, verbs}, nil
 }
 
 // names completes the name of something to run.

@@ -17,6 +17,7 @@ import (
 	"towel/bot/session"
 	"towel/engines"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 	"towel/recipes"
 )
 
@@ -91,7 +92,7 @@ func (r Report) Message(zone *time.Location) port.Message {
 		line(r.Ended, "%s", r.Outcome)
 	}
 	m := present.Presenter{}.Progress(&r.Run, engines.Progress{Steps: r.Phases})
-	m.Tone, m.Buttons, m.Title, m.Text = port.Plain, nil, "Audit of "+present.Shorten(r.Recipe, port.MaxLabel), text.String()
+	m.Tone, m.Buttons, m.Title, m.Text = port.Plain, nil, "Audit of "+prose.Shorten(r.Recipe, port.MaxLabel), text.String()
 	m.File = &port.File{Name: "audit-" + r.ID + ".json", Text: r.JSON()}
 	return m
 }
@@ -101,7 +102,7 @@ func Describe(e session.Entry) string {
 	const mostShown = 120
 	switch {
 	case e.Card != nil:
-		return fmt.Sprintf("“%s” %s", present.Shorten(e.Card.Title, mostShown), present.Verdict(*e.Card, *e.Answer))
+		return fmt.Sprintf("“%s” %s", prose.Shorten(e.Card.Title, mostShown), present.Verdict(*e.Card, *e.Answer))
 	case e.Answer != nil:
 		return "approval counted from " + e.Answer.By.Name
 	case e.Delegation != nil:
@@ -109,5 +110,5 @@ func Describe(e session.Entry) string {
 	case e.EscalatedTo != nil:
 		return "a card was escalated to " + strings.Join(e.EscalatedTo, ", ")
 	}
-	return fmt.Sprintf("tool %s %s: %s", e.Tool, present.Shorten(string(e.Args), mostShown), cmp.Or(string(e.Failure), "ok"))
+	return fmt.Sprintf("tool %s %s: %s", e.Tool, prose.Shorten(string(e.Args), mostShown), cmp.Or(string(e.Failure), "ok"))
 }

@@ -13,6 +13,7 @@ import (
 	"towel/bot/session"
 	"towel/engines"
 	"towel/internal/codec"
+	"towel/internal/prose"
 	"towel/recipes"
 	"towel/store"
 )
@@ -93,10 +94,10 @@ func (d *Desk) Form(ctx context.Context, sessionID string, in port.Inbound, pers
 
 func formFor(id, recipe string, missing []engines.Parameter) *port.Form {
 	const titleLength, labelLength, hintLength = 24, 45, 100
-	form := &port.Form{ID: id, Title: present.Shorten(recipe, titleLength)}
+	form := &port.Form{ID: id, Title: prose.Shorten(recipe, titleLength)}
 	for _, p := range missing[:min(len(missing), mostFields)] {
 		form.Fields = append(form.Fields, port.Field{
-			Name: p.Name, Label: present.Shorten(p.Name, labelLength), Hint: present.Shorten(p.Description, hintLength), Options: p.Options,
+			Name: p.Name, Label: prose.Shorten(p.Name, labelLength), Hint: prose.Shorten(p.Description, hintLength), Options: p.Options,
 		})
 	}
 	return form

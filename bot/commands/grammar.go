@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"towel/bot/port"
+	"towel/internal/prose"
 )
 
 // Command is a verb, in lower case, and the text after it.
@@ -22,19 +23,11 @@ func Parse(in port.Inbound) (Command, bool) {
 	if !in.Slash && (!marked || strings.IndexFunc(text, unicode.IsLetter) != 0) {
 		return Command{}, false
 	}
-	verb, rest := cutWord(text)
+	verb, rest := prose.CutWord(text)
 	if verb == "" {
 		verb = "help"
 	}
 	return Command{strings.ToLower(verb), rest}, true
-}
-
-func cutWord(text string) (word, rest string) {
-	text = strings.TrimSpace(text)
-	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
-		return text[:end], strings.TrimSpace(text[end:])
-	}
-	return text, ""
 }
 
 // bare strips the quotes or backticks that people put around a name.
@@ -55,7 +48,7 @@ type Invocation struct {
 
 // ParseInvocation reads the text of the run command.
 func ParseInvocation(text string) (Invocation, error) {
-	name, rest := cutWord(text)
+	name, rest := prose.CutWord(text)
 	inv := Invocation{Name: bare(name), Params: map[string]any{}}
 	for match := assignment.FindStringSubmatch(rest); match != nil; match = assignment.FindStringSubmatch(rest) {
 		key, value := match[1], ""
@@ -69,7 +62,7 @@ func ParseInvocation(text string) (Invocation, error) {
 		case strings.IndexFunc(rest, unicode.IsSpace) == 0:
 			rest = strings.TrimSpace(rest)
 		default:
-			value, rest = cutWord(rest)
+			value, rest = prose.CutWord(rest)
 		}
 		if err := inv.Set(key, value); err != nil {
 			return inv, err

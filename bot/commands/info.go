@@ -7,9 +7,9 @@ import (
 
 	"towel/bot/audit"
 	"towel/bot/port"
-	"towel/bot/present"
 	"towel/bot/session"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 )
 
 var infoVerbs = []Verb{
@@ -74,7 +74,7 @@ func listRecipes(c *Call) {
 	}
 	var text strings.Builder
 	for _, recipe := range found[:min(len(found), mostListed)] {
-		fmt.Fprintf(&text, "- **%s** %s\n", markdown.Escape(recipe.Name), markdown.Escape(present.Shorten(recipe.Description, descriptionLength)))
+		fmt.Fprintf(&text, "- **%s** %s\n", markdown.Escape(recipe.Name), markdown.Escape(prose.Shorten(recipe.Description, descriptionLength)))
 	}
 	if more := len(found) - mostListed; more > 0 {
 		fmt.Fprintf(&text, "\nAnd %d more; add a word to narrow the list.", more)

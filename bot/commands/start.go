@@ -5,9 +5,9 @@ import (
 
 	"towel/bot/library"
 	"towel/bot/port"
-	"towel/bot/present"
 	"towel/bot/session"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 	"towel/recipes"
 )
 
@@ -63,7 +63,7 @@ func (c *Call) Talk() {
 // begin gives a slash command, which nobody else has seen, a thread's root.
 func (c *Call) begin(does string) {
 	if c.S.Thread.Prompted = c.In.MessageID; c.In.Slash {
-		root := fmt.Sprintf("**%s** %s: %s", markdown.Escape(c.Person.Name), does, markdown.Escape(present.Shorten(c.Text, rootLength)))
+		root := fmt.Sprintf("**%s** %s: %s", markdown.Escape(c.Person.Name), does, markdown.Escape(prose.Shorten(c.Text, rootLength)))
 		c.S.OpenThread(port.Message{Text: root}, c.In.Sender())
 	}
 }

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"towel/bot/port"
-	"towel/bot/present"
 	"towel/bot/session"
 	"towel/engines"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 	"towel/recipes"
 )
 
@@ -71,12 +71,12 @@ func triggeredRoot(t *port.Trigger, run *session.Run) string {
 	words := []string{run.Recipe}
 	for _, name := range slices.Sorted(maps.Keys(t.Params)) {
 		if value, isText := t.Params[name].(string); isText && name != "goal" {
-			words = append(words, name+"="+present.Shorten(value, valueLength))
+			words = append(words, name+"="+prose.Shorten(value, valueLength))
 		}
 	}
 	asked := strings.Join(words, " ")
 	if run.Goal != "" {
 		asked += ": " + run.Goal
 	}
-	return fmt.Sprintf("**%s** started %s", markdown.Escape(t.Source), markdown.Escape(present.Shorten(asked, rootLength)))
+	return fmt.Sprintf("**%s** started %s", markdown.Escape(t.Source), markdown.Escape(prose.Shorten(asked, rootLength)))
 }

@@ -143,7 +143,7 @@ func (l *life) assemble(s store.Store) *bot.Bot {
 	for _, add := range moreTools {
 		add(registry)
 	}
-	catalog, _ := models.NewRehearsal(func(models.Kind, string, string) (port.Provider, error) { return l, nil })
+	catalog := models.NewRehearsal(l)
 	log := slog.New(slog.DiscardHandler)
 	caller := &models.Caller{Catalog: catalog, Tools: registry.Offered, Ledger: budget.NewLedger(budget.Config{}, s), Files: s, Log: log}
 	return bot.New(bot.Config{

@@ -16,6 +16,7 @@ import (
 	"towel/bot/tools"
 	"towel/engines"
 	"towel/internal/codec"
+	"towel/internal/prose"
 	"towel/recipes"
 )
 
@@ -117,7 +118,7 @@ func (c *call) listRecipes() port.ToolResult {
 	}
 	var text strings.Builder
 	for _, recipe := range found[:min(len(found), mostListed)] {
-		fmt.Fprintf(&text, "%s: %s\n", recipe.Name, present.Shorten(recipe.Description, descriptionLength))
+		fmt.Fprintf(&text, "%s: %s\n", recipe.Name, prose.Shorten(recipe.Description, descriptionLength))
 	}
 	if more := len(found) - mostListed; more > 0 {
 		fmt.Fprintf(&text, "(%d more; narrow the query)", more)

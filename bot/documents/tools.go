@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"towel/bot/port"
-	"towel/bot/present"
 	"towel/bot/session"
 	"towel/bot/tools"
 	"towel/internal/codec"
+	"towel/internal/prose"
 	"towel/store"
 )
 
@@ -73,7 +73,7 @@ func (s Shelf) searchTool(ctx context.Context, _ port.ToolCall, args arguments) 
 	hits, err := s.Search(ctx, args.Query, mostHits)
 	var text strings.Builder
 	for _, hit := range hits {
-		fmt.Fprintf(&text, "%s: %s\n", hit.Path, present.Shorten(hit.Line, longestLine))
+		fmt.Fprintf(&text, "%s: %s\n", hit.Path, prose.Shorten(hit.Line, longestLine))
 	}
 	if len(hits) == mostHits {
 		text.WriteString("There may be more; add a word.")

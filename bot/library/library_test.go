@@ -16,12 +16,8 @@ import (
 	"towel/bot/port"
 	"towel/bot/session"
 	"towel/engines"
-	"towel/engines/benjy"
 	"towel/engines/ford"
-	"towel/engines/hactar"
 	"towel/engines/jeltz"
-	"towel/engines/marvin"
-	"towel/engines/schedule"
 	"towel/engines/vogon"
 	"towel/engines/zaphod"
 	"towel/recipes"
@@ -49,7 +45,7 @@ func tree(files map[string]string) fstest.MapFS {
 
 func open(db memory, folders ...fs.FS) *library.Library {
 	config := library.Config{
-		Engines: engines.NewRegistry(ford.Engine, ford.Arthur, jeltz.Engine, zaphod.Engine, marvin.Engine, hactar.Engine, benjy.Engine, schedule.Engine, schedule.Reminder, vogon.Engine),
+		Engines: engines.NewRegistry(ford.Engine, jeltz.Engine, zaphod.Engine, vogon.Engine),
 		Bundled: []fs.FS{recipes.Files}, Store: db, ToolNames: func() []string { return nil },
 	}
 	for _, folder := range folders {
@@ -94,16 +90,6 @@ func worker(description string) string { return "engine: ford\ndescription: " + 
 
 func councilOf(head string) string {
 	return "engine: zaphod\nparams: {pattern: council, heads: [{name: solo, recipe: " + head + ", persona: '@personas/skeptic'}]}"
-}
-
-func TestEveryBundledRecipeIsFaultless(t *testing.T) {
-	l := with(nil)
-	inventory := l.In("any")
-	for _, name := range inventory.Names(recipes.Recipes) {
-		if name != "schedule" { // it is nothing without its command's params
-			require.Empty(t, l.Check(inventory, inventory.Find(recipes.Recipes, name)), name)
-		}
-	}
 }
 
 func TestTheNearestFileWinsWhole(t *testing.T) {

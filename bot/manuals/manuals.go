@@ -10,9 +10,9 @@ import (
 
 	"towel/bot/library"
 	"towel/bot/port"
-	"towel/bot/present"
 	"towel/bot/tools"
 	"towel/internal/diag"
+	"towel/internal/prose"
 	"towel/recipes"
 )
 
@@ -54,7 +54,7 @@ func (r reader) list(_ context.Context, call port.ToolCall, _ struct{}) (port.To
 	var text strings.Builder
 	for _, name := range names {
 		title, _, _ := strings.Cut(strings.TrimLeft(inventory.Find(recipes.Manuals, name).Source.Text, "#- \t\n"), "\n")
-		fmt.Fprintf(&text, "%s: %s\n", name, present.Shorten(title, longestTitle))
+		fmt.Fprintf(&text, "%s: %s\n", name, prose.Shorten(title, longestTitle))
 	}
 	return port.ToolResult{Text: cmp.Or(text.String(), "There are none.")}, nil
 }

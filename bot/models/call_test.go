@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"net/http"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -86,7 +87,7 @@ func (c *scene) play(t *testing.T) *scene {
 	synctest.Test(t, func(t *testing.T) {
 		c.provider.turns = c.turns
 		catalog, err := catalogOf(t, cmp.Or(c.config, "default: openai:main"), "OPENAI_API_KEY=k",
-			func(models.Kind, string, string) (port.Provider, error) { return &c.provider, nil })
+			func(string, string, *http.Client) (port.Provider, error) { return &c.provider, nil })
 		require.NoError(t, err)
 		caller := &models.Caller{
 			Catalog: catalog, Ledger: budget.NewLedger(budget.Config{Unlimited: true}, nil), Log: slog.New(slog.DiscardHandler),

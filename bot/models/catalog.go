@@ -3,9 +3,9 @@ package models
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -21,11 +21,9 @@ const (
 	// assumedWindow is for a model whose context window is not known.
 	assumedWindow = 128_000
 	fastAlias     = "fast"
+	// Rehearsal is the endpoint, and the model, that stands in for all others.
+	Rehearsal = "rehearsal"
 )
-
-// ErrNoModel means that neither the environment nor towel.yaml offers a model.
-var ErrNoModel = errors.New("no model is configured: set GEMINI_API_KEY, ANTHROPIC_API_KEY or OPENAI_API_KEY; " +
-	"or, for a server of your own, OPENAI_BASE_URL and TOWEL_MODEL=openai:NAME")
 
 // Model is one model at one endpoint.
 type Model struct {
@@ -43,7 +41,7 @@ func (m Model) String() string { return m.Endpoint + ":" + m.Name }
 func (m Model) cost(u port.Usage) session.Spend {
 	spend := session.Spend{Tokens: u.Input + u.Output}
 	switch p := m.Price; {
-	case m.Endpoint == string(Rehearsal):
+	case m.Endpoint == Rehearsal:
 		return session.Spend{}
 	case p == nil:
 		spend.Unpriced = spend.Tokens
@@ -72,34 +70,41 @@ type Catalog struct {
 	Named []Model
 
 	config    Config
+	vendors   Vendors
 	providers map[string]port.Provider
 	aliases   map[string][]Model
 	slots     slots
 }
 
-// Connect makes the provider for an endpoint, without reaching it.
-type Connect func(kind Kind, baseURL, key string) (port.Provider, error)
+// Sources is where a catalog's models come from, besides towel.yaml.
+type Sources struct {
+	Vendors Vendors
+	// Rehearsal serves if TOWEL_MODEL names it.
+	Rehearsal port.Provider
+	Getenv    func(string) string
+	Client    *http.Client
+}
 
 // NewCatalog joins towel.yaml with the environment, which wins for the default model.
-func NewCatalog(config Config, getenv func(string) string, connect Connect) (*Catalog, error) {
-	if strings.HasPrefix(getenv("TOWEL_MODEL"), string(Rehearsal)) {
-		return NewRehearsal(connect)
+func NewCatalog(config Config, from Sources) (*Catalog, error) {
+	if strings.HasPrefix(from.Getenv("TOWEL_MODEL"), Rehearsal) {
+		return NewRehearsal(from.Rehearsal), nil
 	}
-	c := newCatalog(config)
-	if err := c.connect(getenv, connect); err != nil {
+	c := newCatalog(config, from.Vendors)
+	if err := c.connect(from); err != nil {
 		return nil, err
 	}
-	aliases, chosen, source := map[string][]string{}, split(getenv("TOWEL_MODEL")), "TOWEL_MODEL"
+	aliases, chosen, source := map[string][]string{}, split(from.Getenv("TOWEL_MODEL")), "TOWEL_MODEL"
 	if chosen == nil {
 		chosen, source = split(config.Default.Value...), "models.default in towel.yaml"
 	}
 	if chosen == nil {
-		v, err := c.firstVendor(getenv)
+		v, err := c.firstVendor(from.Getenv)
 		if err != nil {
 			return nil, err
 		}
-		at := string(v.kind) + ":"
-		chosen, aliases[fastAlias], aliases["deep"] = []string{at + v.usual}, []string{at + v.fast}, []string{at + v.deep}
+		at := v.Name + ":"
+		chosen, aliases[fastAlias], aliases["deep"] = []string{at + v.Usual}, []string{at + v.Fast}, []string{at + v.Deep}
 	}
 	for alias, names := range config.Aliases {
 		aliases[aliasKey(alias)] = split(names.Value...)
@@ -119,37 +124,40 @@ func NewCatalog(config Config, getenv func(string) string, connect Connect) (*Ca
 }
 
 // NewRehearsal returns the catalog in which every name means the rehearsal model.
-func NewRehearsal(connect Connect) (*Catalog, error) {
-	provider, err := connect(Rehearsal, "", "")
-	c := newCatalog(Config{})
-	c.Default = []Model{{Endpoint: string(Rehearsal), Name: string(Rehearsal), Provider: provider}}
+func NewRehearsal(provider port.Provider) *Catalog {
+	c := newCatalog(Config{}, nil)
+	c.Default = []Model{{Endpoint: Rehearsal, Name: Rehearsal, Provider: provider}}
 	c.Named = c.Default
-	return c, err
+	return c
 }
 
-func newCatalog(config Config) *Catalog {
+func newCatalog(config Config, vendors Vendors) *Catalog {
 	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
-	return &Catalog{config: config, providers: map[string]port.Provider{}, slots: slots{most: cmp.Or(config.MostCalls, defaultMostCalls)}}
+	return &Catalog{config: config, vendors: vendors, providers: map[string]port.Provider{}, slots: slots{most: cmp.Or(config.MostCalls, defaultMostCalls)}}
 }
 
 // connect leaves out an endpoint whose key is not set, unless it needs none.
-func (c *Catalog) connect(getenv func(string) string, connect Connect) (err error) {
+func (c *Catalog) connect(from Sources) (err error) {
 	endpoints := map[string]Endpoint{}
-	for _, v := range vendors {
-		e := Endpoint{v.kind, getenv(v.urlVariable), v.keyVariable}
+	for _, v := range c.vendors {
+		e := Endpoint{v.Name, from.Getenv(v.URLVariable), v.KeyVariable}
 		if err := checkURL(e.BaseURL); err != nil {
-			return fmt.Errorf("%s %w", v.urlVariable, err)
+			return fmt.Errorf("%s %w", v.URLVariable, err)
 		}
-		if e.BaseURL != "" && getenv(v.keyVariable) == "" {
+		if e.BaseURL != "" && from.Getenv(v.KeyVariable) == "" {
 			e.KeyVariable = ""
 		}
-		endpoints[string(v.kind)] = e
+		endpoints[v.Name] = e
 	}
 	maps.Copy(endpoints, c.config.Endpoints)
 	c.config.Endpoints = endpoints
 	for name, e := range endpoints {
-		if key := strings.TrimSpace(getenv(e.KeyVariable)); key != "" || e.KeyVariable == "" {
-			if c.providers[name], err = connect(e.Kind, e.BaseURL, key); err != nil {
+		v, known := c.vendors.named(e.Kind)
+		if !known {
+			return fmt.Errorf("the endpoint %s in towel.yaml is of no known kind", name)
+		}
+		if key := strings.TrimSpace(from.Getenv(e.KeyVariable)); key != "" || e.KeyVariable == "" {
+			if c.providers[name], err = v.New(e.BaseURL, key, from.Client); err != nil {
 				return fmt.Errorf("the endpoint %s: %w", name, err)
 			}
 		}
@@ -157,17 +165,16 @@ func (c *Catalog) connect(getenv func(string) string, connect Connect) (err erro
 	return nil
 }
 
-func (c *Catalog) firstVendor(getenv func(string) string) (vendor, error) {
-	for _, v := range vendors {
-		// Whatever imitates OpenAI's API is unlikely to have its models.
-		if c.providers[string(v.kind)] != nil && getenv(v.keyVariable) != "" && (v.kind != OpenAI || getenv(v.urlVariable) == "") {
+func (c *Catalog) firstVendor(getenv func(string) string) (Vendor, error) {
+	for _, v := range c.vendors {
+		if c.providers[v.Name] != nil && getenv(v.KeyVariable) != "" && (!v.Imitated || getenv(v.URLVariable) == "") {
 			return v, nil
 		}
 	}
 	if len(c.providers) == 0 {
-		return vendor{}, ErrNoModel
+		return Vendor{}, c.vendors.errNoModel()
 	}
-	return vendor{}, fmt.Errorf("no default model is chosen: set TOWEL_MODEL=%s:NAME, or models.default in towel.yaml", slices.Min(slices.Collect(maps.Keys(c.providers))))
+	return Vendor{}, fmt.Errorf("no default model is chosen: set TOWEL_MODEL=%s:NAME, or models.default in towel.yaml", slices.Min(slices.Collect(maps.Keys(c.providers))))
 }
 
 // require resolves names that the operator wrote, all of which must work.
@@ -176,7 +183,7 @@ func (c *Catalog) require(names []string, fast bool) (chain []Model, err error) 
 		found := c.find(name)
 		if found == nil {
 			endpoint, _, _ := strings.Cut(name, ":")
-			return nil, cmp.Or(c.config.checkName(name), fmt.Errorf("%s needs a key; set %s", name, c.config.Endpoints[endpoint].KeyVariable))
+			return nil, cmp.Or(c.config.checkName(name, c.vendors), fmt.Errorf("%s needs a key; set %s", name, c.config.Endpoints[endpoint].KeyVariable))
 		}
 		for _, model := range found {
 			model.fast = model.fast || fast
@@ -213,8 +220,8 @@ func (c *Catalog) find(name string) []Model {
 	if m.Provider = c.providers[m.Endpoint]; m.Provider == nil || m.Name == "" {
 		return nil
 	}
-	if facts, known := listed[m.Name]; known {
-		m.Price, m.Window = &facts.Price, facts.window
+	if listing, known := c.vendors.listing(m.Name); known {
+		m.Price, m.Window = &listing.Price, listing.Window
 	}
 	if price, known := c.config.Prices[name]; known {
 		m.Price = &price

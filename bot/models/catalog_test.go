@@ -2,11 +2,15 @@ package models_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"towel/adapters/anthropic"
+	"towel/adapters/gemini"
+	"towel/adapters/openai"
 	"towel/bot/models"
 	"towel/bot/port"
 	"towel/internal/diag"
@@ -15,11 +19,21 @@ import (
 
 func configOf(text string) (c models.Config, problems diag.List) {
 	yamldoc.Parse(yamldoc.NewFile("towel.yaml", []byte(text)), &problems).Decode(&c, &problems)
-	return c, problems
+	return c, append(problems, c.Check(vendorsWith(anyProvider))...)
+}
+
+type connect = func(baseURL, key string, client *http.Client) (port.Provider, error)
+
+func vendorsWith(connect connect) models.Vendors {
+	all := models.Vendors{gemini.Vendor, anthropic.Vendor, openai.Vendor}
+	for i := range all {
+		all[i].New = connect
+	}
+	return all
 }
 
 // catalogOf takes variables as NAME=value, parted by spaces.
-func catalogOf(t *testing.T, config, variables string, connect models.Connect) (*models.Catalog, error) {
+func catalogOf(t *testing.T, config, variables string, connect connect) (*models.Catalog, error) {
 	c, problems := configOf(config)
 	require.Empty(t, problems)
 	env := map[string]string{}
@@ -27,10 +41,10 @@ func catalogOf(t *testing.T, config, variables string, connect models.Connect) (
 		name, value, _ := strings.Cut(variable, "=")
 		env[name] = value
 	}
-	return models.NewCatalog(c, func(name string) string { return env[name] }, connect)
+	return models.NewCatalog(c, models.Sources{Vendors: vendorsWith(connect), Getenv: func(name string) string { return env[name] }})
 }
 
-func anyProvider(models.Kind, string, string) (port.Provider, error) { return &provider{}, nil }
+func anyProvider(string, string, *http.Client) (port.Provider, error) { return &provider{}, nil }
 
 const withLocal = `
 endpoints: {local: {kind: openai, baseUrl: "http://models.example/v1"}}
@@ -59,7 +73,7 @@ func TestChains(t *testing.T) {
 
 func TestWhatIsMissingIsNamed(t *testing.T) {
 	for _, c := range []struct{ config, env, want string }{
-		{"", "", models.ErrNoModel.Error()},
+		{"", "", "set GEMINI_API_KEY, ANTHROPIC_API_KEY or OPENAI_API_KEY; or, for a server of your own, OPENAI_BASE_URL and TOWEL_MODEL=openai:NAME"},
 		{"", "TOWEL_MODEL=gemini:x", "TOWEL_MODEL: gemini:x needs a key; set GEMINI_API_KEY"},
 		{"", "OPENAI_API_KEY=k TOWEL_MODEL=gpt", "write endpoint:model"},
 		{"", "OPENAI_API_KEY=k TOWEL_MODEL=opnai:x", `did you mean "openai"`},
@@ -75,12 +89,17 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 
 func TestAnEndpointGetsOnlyItsOwnKey(t *testing.T) {
 	keys := map[string]string{}
-	_, err := catalogOf(t, withLocal, "OPENAI_API_KEY=secret", func(_ models.Kind, url, key string) (port.Provider, error) {
+	_, err := catalogOf(t, withLocal, "OPENAI_API_KEY=secret", func(url, key string, _ *http.Client) (port.Provider, error) {
 		keys[url] = key
 		return &provider{}, nil
 	})
 	require.NoError(t, err)
 	require.Equal(t, map[string]string{"": "secret", "http://models.example/v1": ""}, keys)
+}
+
+func TestAnEndpointsKindIsAVendorInAnyCase(t *testing.T) {
+	_, problems := configOf("endpoints: {a: {kind: OpenAI}, b: {kind: opnai}}")
+	require.EqualError(t, problems.Err(), `towel.yaml:1:35: there is no kind "opnai"; did you mean "openai"?`)
 }
 
 func TestMistakesInTheFileHaveTheirPlaces(t *testing.T) {

@@ -28,17 +28,26 @@ type Config struct {
 	Timeout time.Duration `yaml:"timeout"`
 	// MostCalls bounds the calls in flight in this process.
 	MostCalls int `yaml:"maxConcurrent"`
+
+	written *yamldoc.Node
 }
 
-// DecodeYAML implements yamldoc.Decoder. Whether keys are set is left to NewCatalog.
+// DecodeYAML implements yamldoc.Decoder.
 func (c *Config) DecodeYAML(n *yamldoc.Node, problems *diag.List) {
 	type plain Config
-	if n.Decode((*plain)(c), problems); c.MostCalls < 0 {
+	n.Decode((*plain)(c), problems)
+	c.written = n
+}
+
+// Check returns the mistakes that decoding leaves. Whether keys are set is left to NewCatalog.
+func (c *Config) Check(vendors Vendors) (problems diag.List) {
+	n := c.written
+	if c.MostCalls < 0 {
 		problems.Errorf(n.Get("maxConcurrent").Pos, "maxConcurrent must be above 0")
 	}
 	check := func(at diag.Pos, names ...string) {
 		for _, name := range names {
-			if err := c.checkName(name); err != nil {
+			if err := c.checkName(name, vendors); err != nil {
 				problems.Errorf(at, "%v", err)
 			}
 		}
@@ -67,7 +76,11 @@ func (c *Config) DecodeYAML(n *yamldoc.Node, problems *diag.List) {
 		if err := checkURL(endpoint.BaseURL); err != nil {
 			problems.Errorf(at, "baseUrl %v", err)
 		}
+		if _, known := vendors.named(endpoint.Kind); !known {
+			problems.Errorf(at, "there is no kind %.40q%s", endpoint.Kind, diag.Suggest(endpoint.Kind, vendors.names()))
+		}
 	}
+	return problems
 }
 
 func (c *Config) isAlias(name string) bool {
@@ -77,13 +90,8 @@ func (c *Config) isAlias(name string) bool {
 // aliasKey makes default:fast and fast the same alias.
 func aliasKey(name string) string { return strings.TrimPrefix(name, "default:") }
 
-func (c *Config) checkName(name string) error {
-	endpoints := slices.Sorted(maps.Keys(c.Endpoints))
-	for _, v := range vendors {
-		if !slices.Contains(endpoints, string(v.kind)) {
-			endpoints = append(endpoints, string(v.kind))
-		}
-	}
+func (c *Config) checkName(name string, vendors Vendors) error {
+	endpoints := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(vendors.names(), maps.Keys(c.Endpoints)))))
 	endpoint, model, _ := strings.Cut(name, ":")
 	if model == "" {
 		return fmt.Errorf("%q names no model; write endpoint:model, such as gemini:gemini-3.8-flash", name)
@@ -106,25 +114,19 @@ func split(lists ...string) []string { return recipes.Settings{Model: lists}.Mod
 
 // Endpoint is a server that speaks one provider's API.
 type Endpoint struct {
-	Kind    Kind   `yaml:"kind,required"`
+	// Kind is the name of a Vendor.
+	Kind    string `yaml:"kind,required"`
 	BaseURL string `yaml:"baseUrl"`
 	// KeyVariable names the environment variable that holds the key, if one is needed.
 	KeyVariable string `yaml:"keyEnv"`
 }
 
-// Kind is an API.
-type Kind string
-
-// The kinds of endpoint.
-const (
-	Anthropic Kind = "anthropic"
-	Gemini    Kind = "gemini"
-	OpenAI    Kind = "openai"
-	Rehearsal Kind = "rehearsal"
-)
-
-// Choices implements yamldoc.Enum.
-func (Kind) Choices() []string { return []string{"anthropic", "gemini", "openai"} }
+// DecodeYAML implements yamldoc.Decoder.
+func (e *Endpoint) DecodeYAML(n *yamldoc.Node, problems *diag.List) {
+	type plain Endpoint
+	n.Decode((*plain)(e), problems)
+	e.Kind = strings.ToLower(strings.TrimSpace(e.Kind))
+}
 
 // Price is in dollars for a million tokens.
 type Price struct {

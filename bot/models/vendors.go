@@ -1,32 +1,76 @@
 package models
 
-// vendor is an endpoint that environment variables alone configure.
-type vendor struct {
-	kind                     Kind
-	keyVariable, urlVariable string
-	// usual, fast and deep serve when the operator has chosen no model.
-	usual, fast, deep string
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+
+	"towel/bot/port"
+)
+
+// Vendor is an API, with the endpoint of it that environment variables alone
+// configure. Its adapter exports it.
+type Vendor struct {
+	// Name is that of the endpoint, and the kind of others that speak its API.
+	Name                     string
+	KeyVariable, URLVariable string
+	// Imitated says that a server at another URL is unlikely to have its models.
+	Imitated bool
+	// Usual, Fast and Deep serve when the operator has chosen no model.
+	Usual, Fast, Deep string
+	Models            map[string]Listing
+	// New makes the provider for an endpoint, without reaching it. The URL is empty
+	// for the vendor's own, and the key for a server that needs none.
+	New func(baseURL, key string, client *http.Client) (port.Provider, error)
 }
 
-// vendors is in the order in which the default is chosen among those with a key.
-var vendors = []vendor{
-	{Gemini, "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "gemini-3.8-flash", "gemini-3.8-flash", "gemini-4-argon"},
-	{Anthropic, "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "claude-sonnet-5-5", "claude-haiku-4-5", "claude-opus-5-5"},
-	{OpenAI, "OPENAI_API_KEY", "OPENAI_BASE_URL", "gpt-6.1-sol", "gpt-6-luna", "gpt-6.1-sol"},
+// Listing is a model's price and context window. Where writing to a cache costs
+// more than plain input, Input is that higher price, so that costs are not understated.
+type Listing struct {
+	Price  Price
+	Window int64
 }
 
-// listed is the prices and windows of those models, from Charm's Catwalk v0.52.86
-// (28 October 2026). Where writing to a cache costs more than plain input, Input
-// is that higher price, so that costs are not understated.
-var listed = map[string]struct {
-	Price
-	window int64
-}{
-	"gemini-3.8-flash":  {Price{0.75, 3.75, new(0.075)}, 1_048_576},
-	"gemini-4-argon":    {Price{2, 10, new(0.1)}, 1_048_576},
-	"claude-haiku-4-5":  {Price{1.25, 5, new(0.1)}, 200_000},
-	"claude-sonnet-5-5": {Price{2.5, 10, new(0.1)}, 1_000_000},
-	"claude-opus-5-5":   {Price{5, 20, new(0.2)}, 1_000_000},
-	"gpt-6-luna":        {Price{0.125, 0.5, new(0.01)}, 1_050_000},
-	"gpt-6.1-sol":       {Price{2.5, 10, new(0.1)}, 1_050_000},
+// Vendors is in the order in which the default is chosen among those with a key.
+type Vendors []Vendor
+
+func (all Vendors) named(name string) (Vendor, bool) {
+	if i := slices.IndexFunc(all, func(v Vendor) bool { return v.Name == name }); i >= 0 {
+		return all[i], true
+	}
+	return Vendor{}, false
+}
+
+func (all Vendors) names() (names []string) {
+	for _, v := range all {
+		names = append(names, v.Name)
+	}
+	return names
+}
+
+// listing looks at every vendor, since a gateway may serve one's models by another's API.
+func (all Vendors) listing(model string) (Listing, bool) {
+	for _, v := range all {
+		if listing, known := v.Models[model]; known {
+			return listing, true
+		}
+	}
+	return Listing{}, false
+}
+
+// ErrNoModel means that neither the environment nor towel.yaml offers a model.
+var ErrNoModel = errors.New("no model is configured")
+
+func (all Vendors) errNoModel() error {
+	var keys []string
+	ownServer := ""
+	for _, v := range all {
+		if keys = append(keys, v.KeyVariable); v.Imitated {
+			ownServer = fmt.Sprintf("; or, for a server of your own, %s and TOWEL_MODEL=%s:NAME", v.URLVariable, v.Name)
+		}
+	}
+	return fmt.Errorf("%w: set %s%s", ErrNoModel, english.WordSeries(keys, "or"), ownServer)
 }

@@ -13,6 +13,7 @@ import (
 	"towel/bot/session"
 	"towel/engines"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 )
 
 // What a button does: the part of its id after the card's or the run's.
@@ -63,7 +64,7 @@ func (Presenter) Card(run *session.Run, card *session.OpenCard) port.Message {
 		}
 	case engines.Decision:
 		for i, option := range card.Options[:min(len(card.Options), port.MaxChoices)] {
-			m.Choices = append(m.Choices, port.Button{ID: ButtonID(card.ID, OptionPrefix+strconv.Itoa(i)), Label: Shorten(option, port.MaxLabel)})
+			m.Choices = append(m.Choices, port.Button{ID: ButtonID(card.ID, OptionPrefix+strconv.Itoa(i)), Label: prose.Shorten(option, port.MaxLabel)})
 		}
 		if card.FreeText {
 			button(Write, "Something else", "")
@@ -102,18 +103,18 @@ func standing(card *session.OpenCard) (facts []string) {
 // Reminder implements session.Presenter.
 func (Presenter) Reminder(card *session.OpenCard, now time.Time) string {
 	waiting := joinFacts(append([]string{"asked " + humanize.RelTime(card.Asked, now, "ago", "from now")}, standing(card)...)...)
-	return fmt.Sprintf("Waiting for you: **%s** (%s)", markdown.Escape(Shorten(card.Title, port.MaxTitle)), markdown.Escape(waiting))
+	return fmt.Sprintf("Waiting for you: **%s** (%s)", markdown.Escape(prose.Shorten(card.Title, port.MaxTitle)), markdown.Escape(waiting))
 }
 
 // cardContent moves into the body whatever is too long for a title or a label,
 // so that nothing is decided unseen.
 func cardContent(card *session.OpenCard) port.Message {
-	m := port.Message{Title: Shorten(strings.TrimSpace(card.Title), port.MaxTitle), Text: card.Body}
+	m := port.Message{Title: prose.Shorten(strings.TrimSpace(card.Title), port.MaxTitle), Text: card.Body}
 	if m.Title != strings.TrimSpace(card.Title) {
 		m.Text = strings.TrimSpace(card.Title + "\n\n" + m.Text)
 	}
 	for _, option := range card.Options {
-		if Shorten(option, port.MaxLabel) != option {
+		if prose.Shorten(option, port.MaxLabel) != option {
 			m.Text += "\n\n- " + markdown.Escape(option)
 		}
 	}
@@ -147,7 +148,7 @@ func Verdict(card engines.Card, answer engines.Answer) string {
 	case answer.Outcome == engines.Undecidable:
 		verdict = who + " could not decide"
 	case card.Type != engines.Approval:
-		verdict = fmt.Sprintf("%s answered: %s", who, Shorten(answer.Value, mostQuoted))
+		verdict = fmt.Sprintf("%s answered: %s", who, prose.Shorten(answer.Value, mostQuoted))
 	case answer.Approved() && card.Yes == "":
 		verdict = "Approved by " + who
 	case answer.Approved():
@@ -158,7 +159,7 @@ func Verdict(card engines.Card, answer engines.Answer) string {
 		verdict = fmt.Sprintf("%s chose “%s”", who, card.No)
 	}
 	if answer.Reason != "" {
-		verdict += ": " + Shorten(answer.Reason, mostQuoted)
+		verdict += ": " + prose.Shorten(answer.Reason, mostQuoted)
 	}
 	return verdict
 }

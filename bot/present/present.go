@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"towel/bot/port"
 	"towel/bot/session"
 	"towel/engines"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 )
 
 // Presenter implements session.Presenter.
@@ -30,7 +30,7 @@ func (Presenter) Said(say engines.Say) port.Message {
 // Paused implements session.Presenter.
 func (Presenter) Paused(run *session.Run, reason string) port.Message {
 	return port.Message{
-		Title: Shorten(run.Recipe+" is paused", port.MaxTitle), Text: reason,
+		Title: prose.Shorten(run.Recipe+" is paused", port.MaxTitle), Text: reason,
 		Buttons: []port.Button{{ID: ButtonID(run.ID, "resume"), Label: "Resume"}, stopButton(run)},
 	}
 }
@@ -50,9 +50,9 @@ func (Presenter) Undelivered(m port.Message, reason string) port.Message {
 
 // Progress implements session.Presenter.
 func (Presenter) Progress(run *session.Run, progress engines.Progress) port.Message {
-	m := port.Message{Tone: port.Aside, Title: Shorten(run.Recipe, port.MaxTitle), Steps: window(progress.Steps), Footer: footer(run)}
+	m := port.Message{Tone: port.Aside, Title: prose.Shorten(run.Recipe, port.MaxTitle), Steps: window(progress.Steps), Footer: footer(run)}
 	if run.Outcome != "" {
-		m.Title = Shorten(run.Recipe+": "+string(run.Outcome), port.MaxTitle)
+		m.Title = prose.Shorten(run.Recipe+": "+string(run.Outcome), port.MaxTitle)
 		return m
 	}
 	m.Buttons = append(actionButtons(run, progress.Actions), stopButton(run))
@@ -93,7 +93,7 @@ func window(all []engines.Step) []engines.Step {
 		}
 	}
 	for i, step := range steps {
-		steps[i].Label, steps[i].Note = Shorten(step.Label, port.MaxLabel), Shorten(step.Note, port.MaxLabel)
+		steps[i].Label, steps[i].Note = prose.Shorten(step.Label, port.MaxLabel), prose.Shorten(step.Note, port.MaxLabel)
 	}
 	return steps
 }
@@ -132,7 +132,7 @@ func (Presenter) Ended(run *session.Run, result engines.Result) port.Message {
 func footer(run *session.Run) string { return joinFacts(Cost(run.Spent), "run "+run.ID) }
 
 func joinFacts(facts ...string) string {
-	return Shorten(strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), " · "), port.MaxFooter)
+	return prose.Shorten(prose.Join(" · ", facts...), port.MaxFooter)
 }
 
 // Cost states spending in dollars where prices are known, and else in tokens.
@@ -152,15 +152,4 @@ func Cost(spent session.Spend) string {
 		parts = append(parts, fmt.Sprintf("%d tokens", tokens))
 	}
 	return strings.Join(parts, " and ")
-}
-
-// Shorten makes text one line of at most limit characters.
-func Shorten(text string, limit int) string {
-	if strings.ContainsAny(text, "\r\n\t") {
-		text = strings.Join(strings.Fields(text), " ")
-	}
-	if utf8.RuneCountInString(text) <= limit {
-		return text
-	}
-	return fmt.Sprintf("%.*s…", limit-1, text)
 }

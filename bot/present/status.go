@@ -6,12 +6,13 @@ import (
 	"towel/bot/port"
 	"towel/bot/session"
 	"towel/internal/markdown"
+	"towel/internal/prose"
 )
 
 // Status is a run as it stands, for someone who asked.
 func Status(s *session.Session, run *session.Run) port.Message {
 	_, m := s.ProgressOf(run)
-	m.Title = Shorten(run.Recipe+": "+State(s, run), port.MaxTitle)
+	m.Title = prose.Shorten(run.Recipe+": "+State(s, run), port.MaxTitle)
 	m.Tone, m.Text = port.Plain, markdown.Escape(run.Goal)
 	return m
 }

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -47,9 +46,4 @@ func Page(call port.ToolCall, text string, offset int) port.ToolResult {
 // Failure returns the result of a tool that ran and could not do what was asked.
 func Failure(format string, args ...any) port.ToolResult {
 	return port.ToolResult{Text: fmt.Sprintf(format, args...), Failed: true}
-}
-
-// Lines joins the texts that are not empty.
-func Lines(texts ...string) string {
-	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
 }

@@ -11,6 +11,7 @@ import (
 	"towel/bot/port"
 	"towel/bot/session"
 	"towel/engines"
+	"towel/internal/prose"
 )
 
 const defaultTimeout = 2 * time.Minute
@@ -134,7 +135,7 @@ func run(ctx context.Context, tool Tool, call port.ToolCall) (port.ToolResult, e
 			reason += " It may have taken effect."
 		}
 	}
-	return port.ToolResult{Text: Lines(reason, result.Text)}, failure
+	return port.ToolResult{Text: prose.Lines(reason, result.Text)}, failure
 }
 
 func eventOf(result port.ToolResult) engines.ToolReturned {

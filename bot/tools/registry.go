@@ -113,6 +113,12 @@ func (r *Registry) find(name string) (Tool, bool) {
 	return tool, exists
 }
 
+// Has reports whether there is a tool of that name, for any engine.
+func (r *Registry) Has(name string) bool {
+	_, exists := r.find(name)
+	return exists
+}
+
 // Names lists the tools that plans and recipes can name.
 func (r *Registry) Names() []string {
 	all := r.catalog().tools

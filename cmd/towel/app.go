@@ -3,13 +3,13 @@ package main
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"towel/adapters/chatapi"
 	"towel/adapters/config"
 	"towel/bot"
 	"towel/bot/access"
@@ -21,28 +21,8 @@ import (
 	"towel/bot/port"
 	"towel/bot/session"
 	"towel/bot/tools"
-	"towel/engines"
-	"towel/engines/benjy"
-	"towel/engines/ford"
-	"towel/engines/hactar"
-	"towel/engines/jeltz"
-	"towel/engines/marvin"
-	"towel/engines/schedule"
-	"towel/engines/slartibartfast"
-	"towel/engines/vogon"
-	"towel/engines/zaphod"
 	"towel/internal/diag"
-	"towel/recipes"
 	"towel/store"
-	"towel/strategies"
-)
-
-var (
-	allEngines = engines.NewRegistry(
-		ford.Engine, ford.Arthur, jeltz.Engine, zaphod.Engine, vogon.Engine, marvin.Engine, hactar.Engine, benjy.Engine, slartibartfast.Engine,
-		schedule.Engine, schedule.Reminder,
-	)
-	bundled = []fs.FS{recipes.Files, strategies.Files}
 )
 
 // app is the parts of Towel, as a command puts them together.
@@ -62,27 +42,16 @@ type app struct {
 	budget  session.Guard
 	verbs   []commands.Verb
 	// platforms are those whose tokens are set, or the terminal.
-	platforms []platform
+	platforms []chatapi.Connection
 	bot       *bot.Bot
 	monitor   *operations.Monitor
 
 	closers []func() error
 }
 
-// platform is a chat platform and the ways in which its input arrives.
-type platform struct {
-	port.Chat
-	// routes and listen may each be nil.
-	routes    func(*http.ServeMux, port.Bot)
-	listen    func(context.Context, port.Bot) error
-	connected func() bool
-}
-
 func newApp(ctx context.Context, s settings) *app {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 512
 	return &app{
-		settings: s, ctx: ctx, client: &http.Client{Transport: transport}, tools: new(tools.Registry), log: newLogger(s.Log),
+		settings: s, ctx: ctx, client: &http.Client{Transport: newTransport()}, tools: new(tools.Registry), log: newLogger(s.Log),
 	}
 }
 
@@ -103,8 +72,8 @@ func (a *app) configure() error {
 
 func (a *app) loadConfig(path string) (problems diag.List) {
 	a.config, problems = config.Load(path)
-	a.access = &access.Policy{Config: a.config.People}
-	return problems
+	a.access = &access.Policy{Config: a.config.People, Public: publicPlatforms()}
+	return slices.Concat(problems, a.config.Models.Check(allVendors), a.checkToolNames())
 }
 
 // libraryConfig puts any given folders ahead of the operator's.
@@ -119,15 +88,16 @@ func (a *app) libraryConfig(toolNames func() []string, first ...library.Folder) 
 	}
 }
 
-// assemble makes the bot, once there is a store and a platform. Only a local
-// bot may do without a model.
+// assemble makes the bot, once there is a store and a platform. A local bot
+// has no limits for each person.
 func (a *app) assemble(local bool, first ...library.Folder) error {
 	libraryConfig := a.libraryConfig(a.tools.Names, first...)
 	libraryConfig.Shelf = documents.Generated{Store: a.store}
 	a.library = library.New(libraryConfig)
-	if err := errors.Join(a.wireModels(), a.wireTools()); err != nil {
+	if err := a.wireModels(); err != nil {
 		return err
 	}
+	a.wireTools()
 	c := bot.Config{
 		Store: a.store, Chats: a.chats(), Library: a.library, Models: a.models, Budget: a.budget,
 		Tools: a.tools, Access: a.access, Clock: a.config.Clock, Verbs: a.verbs, Log: a.log,

@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 
+	"towel/adapters/chatapi"
 	"towel/adapters/web"
 )
 
@@ -44,7 +45,7 @@ func (a *app) addConsole(flags consoleFlags, address *net.TCPAddr) (console, err
 	case !c.served && flags.Console:
 		a.log.Info("the console is off, since the address is not loopback; set " + consoleTokenVariable + " to serve it")
 	}
-	a.platforms = append(a.platforms, platform{Chat: c.chat})
+	a.platforms = append(a.platforms, chatapi.Connection{Chat: c.chat})
 	return c, nil
 }
 

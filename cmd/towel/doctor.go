@@ -24,11 +24,9 @@ func (doctorCommand) Run(a *app) error {
 		{"store", a.examineStore},
 		{"models", a.examineModels},
 		{"tools", a.examineTools},
-		{"slack", a.examineSlack},
-		{"discord", a.examineDiscord},
 	}
 	var failed error
-	for _, e := range examinations {
+	for _, e := range append(examinations, a.platformExaminations()...) {
 		finding, err := e.run()
 		mark := "ok  "
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 
+	"towel/adapters/chatapi"
 	"towel/adapters/terminal"
 	"towel/bot/access"
 	"towel/bot/commands"
@@ -36,7 +37,7 @@ func (a *app) startLocal(demo bool, first ...library.Folder) (*terminal.Terminal
 		In: os.Stdin, Out: os.Stdout, Err: os.Stderr, User: cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "you"), Demo: demo,
 	})
 	// Whoever has the shell has the files, so the rules for a team do not apply.
-	a.platforms, a.access.Admins, a.access.Access = []platform{{Chat: t}}, nil, access.Rules{}
+	a.platforms, a.access.Admins, a.access.Access = []chatapi.Connection{{Chat: t}}, nil, access.Rules{}
 	if err := a.assemble(true, first...); err != nil {
 		return nil, err
 	}

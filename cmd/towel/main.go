@@ -11,6 +11,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	"towel/adapters/chatapi"
+
 	"github.com/alecthomas/kong"
 )
 
@@ -35,16 +37,13 @@ type commandLine struct {
 	Run   runCommand   `cmd:"" help:"Run one recipe or plan and print its result."`
 	Check checkCommand `cmd:"" help:"Report every mistake in recipes, plans and towel.yaml."`
 
-	Plans    planCommands `embed:""`
-	Init     initCommand  `cmd:"" help:"Write a commented starter home, keeping any file that is there."`
-	Manifest struct {
-		Slack   slackManifestCommands   `embed:""`
-		Discord discordManifestCommands `embed:""`
-	} `cmd:"" help:"Print what installs the bot on a platform."`
-	Doctor     doctorCommand     `cmd:"" help:"Check tokens, models, store and library, and say how to mend each."`
-	Operations operationCommands `embed:""`
-	Scripts    scriptCommands    `embed:""`
-	Version    versionCommand    `cmd:"" help:"Print the version."`
+	Plans      planCommands           `embed:""`
+	Init       initCommand            `cmd:"" help:"Write a commented starter home, keeping any file that is there."`
+	Manifest   struct{ kong.Plugins } `cmd:"" help:"Print what installs the bot on a platform."`
+	Doctor     doctorCommand          `cmd:"" help:"Check tokens, models, store and library, and say how to mend each."`
+	Operations operationCommands      `embed:""`
+	Scripts    scriptCommands         `embed:""`
+	Version    versionCommand         `cmd:"" help:"Print the version."`
 }
 
 // exitError ends the program with a code. With no cause, all has been said.
@@ -74,6 +73,7 @@ func main() {
 
 func run() error {
 	var cli commandLine
+	cli.Manifest.Plugins = manifestCommands()
 	command, err := kong.Must(&cli, kong.Name("towel"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Description("A chat-ops bot: conversations, councils, and plans whose gates only people can open."),
 	).Parse(os.Args[1:])
@@ -84,5 +84,10 @@ func run() error {
 	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, restore)
 	a := newApp(ctx, cli.Settings)
-	return errors.Join(command.Run(a), a.close())
+	command.BindTo(ctx, (*context.Context)(nil))
+	err = command.Run(a, a.host())
+	if _, isSetting := errors.AsType[chatapi.SettingError](err); isSetting {
+		err = badInput(err)
+	}
+	return errors.Join(err, a.close())
 }

@@ -6,9 +6,6 @@ import (
 	"os"
 	"slices"
 
-	"towel/adapters/anthropic"
-	"towel/adapters/gemini"
-	"towel/adapters/openai"
 	"towel/adapters/rehearsal"
 	"towel/bot/budget"
 	"towel/bot/commands"
@@ -20,10 +17,10 @@ import (
 // and then keeps it from any workspace's threads that the store may hold.
 func (a *app) wireModels() error {
 	var only string
-	catalog, err := models.NewCatalog(a.config.Models, os.Getenv, a.connectModel)
+	catalog, err := a.newCatalog()
 	if errors.Is(err, models.ErrNoModel) && !slices.ContainsFunc(a.chats(), isWorkspace) {
 		only = a.chats()[0].Name()
-		catalog, err = models.NewRehearsal(a.connectModel)
+		catalog, err = models.NewRehearsal(rehearsal.New()), nil
 	}
 	if err != nil {
 		return badInput(err)
@@ -41,20 +38,12 @@ func isWorkspace(chat port.Chat) bool {
 	return is
 }
 
-func (a *app) connectModel(kind models.Kind, baseURL, key string) (port.Provider, error) {
-	switch kind {
-	case models.Anthropic:
-		return anthropic.New(baseURL, key, a.client), nil
-	case models.Gemini:
-		return gemini.New(baseURL, key, a.client)
-	case models.OpenAI:
-		return openai.New(baseURL, key, a.client), nil
-	}
-	return rehearsal.New(), nil
+func (a *app) newCatalog() (*models.Catalog, error) {
+	return models.NewCatalog(a.config.Models, models.Sources{Vendors: allVendors, Rehearsal: rehearsal.New(), Getenv: os.Getenv, Client: a.client})
 }
 
 func (a *app) examineModels() (string, error) {
-	catalog, err := models.NewCatalog(a.config.Models, os.Getenv, a.connectModel)
+	catalog, err := a.newCatalog()
 	if err != nil {
 		return "", err
 	}

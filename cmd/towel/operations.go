@@ -33,8 +33,8 @@ func (a *app) observe() error {
 func (a *app) wireOperations(ctx context.Context, mux *http.ServeMux, background *errgroup.Group) {
 	health := &operations.Health{Store: a.store, Connected: map[string]func() bool{}, Draining: ctx.Done(), Log: a.log}
 	for _, p := range a.platforms {
-		if p.connected != nil {
-			health.Connected[p.Name()] = p.connected
+		if p.Connected != nil {
+			health.Connected[p.Name()] = p.Connected
 		}
 	}
 	health.Routes(mux)

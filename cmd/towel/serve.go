@@ -25,7 +25,7 @@ func (c serveCommand) Run(a *app) error {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
-	for _, step := range []func() error{a.configure, a.openStore, a.observe, a.wireSlack, a.wireDiscord} {
+	for _, step := range []func() error{a.configure, a.openStore, a.observe, a.connectPlatforms} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -62,11 +62,11 @@ func (a *app) serve(listener net.Listener, c console) error {
 	a.wireOperations(working, mux, group)
 	listening, stopListening := context.WithCancel(context.WithoutCancel(working))
 	for _, p := range a.platforms {
-		if p.routes != nil {
-			p.routes(mux, a.bot)
+		if p.Routes != nil {
+			p.Routes(mux, a.bot)
 		}
-		if p.listen != nil {
-			group.Go(func() error { return ignoreCancel(p.listen(listening, a.bot)) })
+		if p.Listen != nil {
+			group.Go(func() error { return ignoreCancel(p.Listen(listening, a.bot)) })
 		}
 	}
 	server := &http.Server{Handler: mux, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}

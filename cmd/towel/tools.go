@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"towel/adapters/config"
 	"towel/adapters/mcp"
 	"towel/adapters/webfetch"
 	"towel/bot/commands"
@@ -15,6 +16,7 @@ import (
 	"towel/bot/library"
 	"towel/bot/manuals"
 	"towel/bot/tools"
+	"towel/internal/diag"
 )
 
 // How long to wait for MCP servers whose tools are not known yet.
@@ -24,28 +26,29 @@ const (
 )
 
 // wireTools fills a.tools and adds to a.verbs. The store, library and platforms exist by then.
-func (a *app) wireTools() error {
+func (a *app) wireTools() {
 	a.scriptRunner().Register(a.tools)
-	a.workshop().Register()
-	a.tools.Add(a.configuredTools()...)
+	a.addTools(a.tools)
 	a.verbs = append(a.verbs, commands.Docs)
 	_ = a.startServers(a.tools, a.store, a.log, startPatience) // each logs its own trouble, and keeps trying
-	return nil
 }
 
-func (a *app) configuredTools() []tools.Tool {
-	all := append(documents.Tools(a.store, a.access.MayWriteDocuments), tools.AskPerson())
-	all = append(all, manuals.Tools(a.library)...)
+// addTools adds all that the bot and a check have alike. The names of those that
+// are built in are thereby reserved.
+func (a *app) addTools(registry *tools.Registry) {
+	a.workshop(registry).Register()
+	registry.Add(documents.Tools(a.store, a.access.MayWriteDocuments)...)
+	registry.Add(tools.AskPerson())
+	registry.Add(manuals.Tools(a.library)...)
 	if !a.config.WebFetch.Disabled {
-		all = append(all, webfetch.Tool(a.config.WebFetch))
+		registry.Add(webfetch.Tool(a.config.WebFetch))
 	}
 	if a.config.ChannelHistory {
-		all = append(all, tools.ChannelHistory(a.chats()))
+		registry.Add(tools.ChannelHistory(a.chats()))
 	}
 	for _, tool := range a.config.OperatorTools(a.Home) {
-		all = append(all, tools.Tool{Tool: tool, Grant: a.access.MayUseTool})
+		registry.Add(tools.Tool{Tool: tool, Grant: a.access.MayUseTool})
 	}
-	return all
 }
 
 func (a *app) startServers(registry *tools.Registry, db mcp.Store, log *slog.Logger, patience time.Duration) (err error) {
@@ -77,9 +80,19 @@ func (a *app) toolsToCheck() *tools.Registry {
 func (a *app) idleTools() *tools.Registry {
 	registry := new(tools.Registry)
 	a.scriptRunner().Simulate(registry)
-	registry.Add(a.configuredTools()...)
+	a.addTools(registry)
 	registry.Add(delegation.Tools(nil)...)
 	return registry
+}
+
+// checkToolNames keeps the operator from taking the name of a built-in tool, even of one that is off.
+func (a *app) checkToolNames() diag.List {
+	if len(a.config.Tools) == 0 {
+		return nil
+	}
+	bare := *a
+	bare.config = &config.File{Toolbox: config.Toolbox{ChannelHistory: true}}
+	return a.config.CheckNames(bare.idleTools().Has)
 }
 
 // examineTools starts the MCP servers, and checks the library against their real lists.
