@@ -11,25 +11,32 @@ import (
 	"towel/internal/wait"
 )
 
-// heapGrowth, in percent, trades some megabytes for time: the live heap is small, so Go's default collects often.
-const heapGrowth = 400
+// Sizes of the heap, in bytes.
+const (
+	// headroom is added to what Go lets the heap grow by between collections. The
+	// live heap is usually small, so on its own it would collect very often.
+	headroom = 96 << 20
+	// usualHeap is the least that counts as live, which bounds the percentage.
+	usualHeap = 16 << 20
+	// After a burst of allocation, the first quiet second returns memory to the
+	// system. Go's runtime would keep it for minutes.
+	burst, quiet = 32 << 20, 1 << 20
+)
 
-// tuneMemory lets the heap grow while there is work, and gives it back in the
-// first quiet second after a burst. Go's runtime would keep it for minutes.
+// tuneMemory trades memory for time while there is work, and only then.
 func tuneMemory(ctx context.Context) {
-	const burst, quiet = 32 << 20, 1 << 20 // bytes allocated
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(heapGrowth)
-	}
-	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	for lastSecond, lastRelease := uint64(0), uint64(0); wait.For(ctx, time.Second); {
-		metrics.Read(allocated)
-		now := allocated[0].Value.Uint64()
-		if now-lastSecond < quiet && now-lastRelease > burst {
-			debug.FreeOSMemory()
-			lastRelease = now
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+	for lastSecond, lastRelease := uint64(0), uint64(0); ctx.Err() == nil; wait.For(ctx, time.Second) {
+		metrics.Read(heap)
+		live, allocated := heap[0].Value.Uint64(), heap[1].Value.Uint64()
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(int(100 + 100*headroom/max(live, usualHeap)))
 		}
-		lastSecond = now
+		if allocated-lastSecond < quiet && allocated-lastRelease > burst {
+			debug.FreeOSMemory()
+			lastRelease = allocated
+		}
+		lastSecond = allocated
 	}
 }
 
