@@ -1,6 +1,7 @@
 package modelapi
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -16,12 +17,14 @@ import (
 // always comes out as the same bytes, so that providers' caches hit.
 type Dialect struct {
 	lacks []string
-	tools *lru.Cache[[2]string, json.RawMessage]
+	tools *lru.Cache[string, adaptation] // by name
 }
+
+type adaptation struct{ from, to json.RawMessage }
 
 // NewDialect takes the keywords that the provider does not know.
 func NewDialect(lacks ...string) *Dialect {
-	tools, _ := lru.New[[2]string, json.RawMessage](2048) // fails only for a size below 1
+	tools, _ := lru.New[string, adaptation](2048) // fails only for a size below 1
 	return &Dialect{lacks, tools}
 }
 
@@ -30,16 +33,15 @@ func NewDialect(lacks ...string) *Dialect {
 func (d *Dialect) Tools(tools []port.ToolSpec) []port.ToolSpec {
 	adapted := make([]port.ToolSpec, 0, len(tools))
 	for _, tool := range tools {
-		key := [2]string{tool.Name, string(tool.Schema)}
-		schema, known := d.tools.Get(key)
-		if !known {
+		schema, known := d.tools.Peek(tool.Name)
+		if !known || !bytes.Equal(schema.from, tool.Schema) {
 			var err error
-			if schema, err = d.parameters(tool); err != nil {
+			if schema.to, err = d.parameters(tool); err != nil {
 				slog.Warn("a tool is hidden from models", "tool", tool.Name, "reason", err)
 			}
-			d.tools.Add(key, schema)
+			d.tools.Add(tool.Name, adaptation{tool.Schema, schema.to})
 		}
-		if tool.Schema = schema; schema != nil {
+		if tool.Schema = schema.to; schema.to != nil {
 			adapted = append(adapted, tool)
 		}
 	}

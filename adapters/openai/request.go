@@ -95,8 +95,8 @@ type opaque struct {
 
 func (p *provider) request(r port.Request, stream bool) request {
 	out := request{
-		Model: r.Model, Messages: make([]message, 0, len(r.Messages)+1), MaxTokens: r.MaxTokens,
-		Temperature: r.Temperature, TopP: r.TopP, Seed: r.Seed, Stop: r.StopSequences, Effort: string(r.Thinking),
+		Model: r.Model, Messages: make([]message, 0, len(r.Messages)+1), Tools: make([]tool, 0, len(r.Tools)),
+		MaxTokens: r.MaxTokens, Temperature: r.Temperature, TopP: r.TopP, Seed: r.Seed, Stop: r.StopSequences, Effort: string(r.Thinking),
 	}
 	if p.newLimit.Load() {
 		out.MaxTokens, out.MaxCompletionTokens = 0, r.MaxTokens

@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 	"net/url"
@@ -14,12 +15,16 @@ import (
 // Path is where Slack is told to send events, commands and clicks.
 const Path = "/slack/events"
 
-const longestRequest = 1 << 20
+const (
+	longestRequest = 1 << 20
+	// usualRequest is the most room that is made on a sender's word alone.
+	usualRequest = 16 << 10
+)
 
 // Handler takes Slack's signed requests.
 func (a *Adapter) Handler(bot port.Bot) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := a.verified(r.Header, http.MaxBytesReader(w, r.Body, longestRequest))
+		body, err := a.verified(w, r)
 		if err != nil {
 			a.log.Debug("refusing a request", "error", err)
 			http.Error(w, "this needs a fresh signature, made with SLACK_SIGNING_SECRET", http.StatusUnauthorized)
@@ -35,16 +40,16 @@ func (a *Adapter) Handler(bot port.Bot) http.Handler {
 	})
 }
 
-func (a *Adapter) verified(header http.Header, from io.Reader) ([]byte, error) {
-	verifier, err := slack.NewSecretsVerifier(header, a.config.SigningSecret)
+func (a *Adapter) verified(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	verifier, err := slack.NewSecretsVerifier(r.Header, a.config.SigningSecret)
 	if err != nil {
 		return nil, err
 	}
-	body, err := io.ReadAll(io.TeeReader(from, &verifier))
-	if err != nil {
+	body := bytes.NewBuffer(make([]byte, 0, min(r.ContentLength, usualRequest)+bytes.MinRead))
+	if _, err := body.ReadFrom(io.TeeReader(http.MaxBytesReader(w, r.Body, longestRequest), &verifier)); err != nil {
 		return nil, err
 	}
-	return body, verifier.Ensure()
+	return body.Bytes(), verifier.Ensure()
 }
 
 func (a *Adapter) decodeRequest(contentType string, body []byte) *payload {

@@ -26,11 +26,13 @@ const (
 // tuneMemory trades memory for time while there is work, and only then.
 func tuneMemory(ctx context.Context) {
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
-	for lastSecond, lastRelease := uint64(0), uint64(0); ctx.Err() == nil; wait.For(ctx, time.Second) {
+	var percent, lastSecond, lastRelease uint64
+	for ; ctx.Err() == nil; wait.For(ctx, time.Second) {
 		metrics.Read(heap)
 		live, allocated := heap[0].Value.Uint64(), heap[1].Value.Uint64()
-		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(int(100 + 100*headroom/max(live, usualHeap)))
+		if wanted := 100 + 100*headroom/max(live, usualHeap); wanted != percent && os.Getenv("GOGC") == "" {
+			percent = wanted
+			debug.SetGCPercent(int(percent))
 		}
 		if allocated-lastSecond < quiet && allocated-lastRelease > burst {
 			debug.FreeOSMemory()
