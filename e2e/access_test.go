@@ -39,6 +39,19 @@ func TestAGrantForOneRecipeReachesNoOther(t *testing.T) {
 	}
 }
 
+func TestARetryTakesTheGrantThatAStartTakes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, slacktest.New(t, slacktest.HTTP), nil)
+	th := w.mention(waterfall)
+	th.awaitCard("Approve")
+	th.mention("//stop")
+	th.await("Stopped")
+	w.write("towel.yaml", `access: { grants: [{ who: "*", recipes: [ford] }] }`)
+	w.restart()
+	th.mention("//retry")
+	th.awaitPrivate("You may not run waterfall-feature")
+}
+
 func TestBacklogAndRateAreCappedPerPerson(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, slacktest.New(t, slacktest.HTTP), map[string]string{"towel.yaml": "access: { limits: { openRuns: 1, perMinute: 2 } }"})

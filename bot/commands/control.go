@@ -49,7 +49,7 @@ func (c *Call) Press() {
 
 // act passes a button's command to a run. One that has ended may set to work again.
 func (c *Call) act(run *session.Run, command string) {
-	if !c.controls(run) || isOver(run) && c.Refuse(c.Limiter.Turn(c.S, c.Person)) {
+	if !c.controls(run) || isOver(run) && !c.reopens(run) {
 		return
 	}
 	c.S.Tell(c.S.Process(run.Root()), engines.Command{Text: strings.TrimSpace(command + " " + cards.Written(c.In)), By: c.Person.Actor(), MayControl: true})
@@ -75,6 +75,10 @@ func (c *Call) runs() []*session.Run {
 
 func (c *Call) controls(run *session.Run) bool {
 	return run.ControlledBy(c.Person) || !c.Refuse(fmt.Sprintf("Only %s and the admins can do that to this run.", markdown.Escape(run.Requester.Name)))
+}
+
+func (c *Call) reopens(run *session.Run) bool {
+	return !c.Refuse(c.Readmit(c.S, c.Person, run)) && !c.Refuse(c.Limiter.Turn(c.S, c.Person))
 }
 
 func isOver(run *session.Run) bool { return run.Outcome != "" }
@@ -143,7 +147,7 @@ func retry(c *Call) {
 		c.Sayf("Nothing here has failed or been stopped.")
 	case runs[last].Outcome == engines.Rejected:
 		c.Sayf("That run was rejected, and a rejection stands. Start a new run instead.")
-	case c.controls(runs[last]) && !c.Refuse(c.Limiter.Turn(c.S, c.Person)):
+	case c.controls(runs[last]) && c.reopens(runs[last]):
 		c.S.Thread.Prompted = ""
 		c.S.Retry(runs[last], c.Person.Actor())
 	}
@@ -158,7 +162,8 @@ func engineVerb(name string) Verb {
 			for _, run := range c.S.AllRuns() {
 				root := c.S.Process(run.Root())
 				if engine, _ := c.S.Engine(root); engine.Name == name {
-					c.S.Tell(root, engines.Command{Text: c.Text, By: c.Person.Actor(), MayControl: run.ControlledBy(c.Person)})
+					mayControl := run.ControlledBy(c.Person) && c.Readmit(c.S, c.Person, run) == ""
+					c.S.Tell(root, engines.Command{Text: c.Text, By: c.Person.Actor(), MayControl: mayControl})
 					return
 				}
 			}

@@ -107,6 +107,22 @@ func (d *Desk) Permit(s *session.Session, person port.Person, name string) (refu
 	return d.Limiter.Run(s, person)
 }
 
+// Readmit says why a person may no longer set their ended run to work, or is
+// empty. From then on the run has the rights that they have now.
+func (d *Desk) Readmit(s *session.Session, person port.Person, run *session.Run) (refusal string) {
+	if !isOver(run) || run.Requester.ID != person.ID {
+		return ""
+	}
+	// Neither a reminder nor a talk with Arthur takes a grant of its recipe.
+	if !run.Quiet && (!run.Turn || run.Recipe == s.Thread.HostRecipe) {
+		refusal = d.mayStart(s, person, run.Recipe)
+	}
+	if refusal == "" {
+		run.Requester = person
+	}
+	return refusal
+}
+
 // mayStart leaves an unknown name for the library to refuse.
 func (d *Desk) mayStart(s *session.Session, person port.Person, name string) (refusal string) {
 	place, inventory := s.Place, d.Library.At(s.Context(), s.Place)

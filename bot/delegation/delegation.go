@@ -195,6 +195,9 @@ func (c *call) steer(run *session.Run) port.ToolResult {
 	case run.Outcome == "":
 		return tools.Failure("It is still working. Wait for its result, or stop it first.")
 	}
+	if refusal := c.desk.Readmit(c.s, c.person, run); refusal != "" {
+		return tools.Failure("%s", refusal)
+	}
 	run.WakesHost = false
 	c.s.Continue(run, engines.Input{Messages: []engines.Message{engines.UserText(c.Text)}})
 	return success("Sent. It will post its answer.")
