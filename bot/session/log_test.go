@@ -1,7 +1,7 @@
 package session
 
 import (
-	"path/filepath"
+	"crypto/rand"
 	"strings"
 	"testing"
 	"time"
@@ -11,22 +11,31 @@ import (
 
 	"towel/engines"
 	"towel/internal/property"
-	"towel/store/sqlite"
 )
 
+// noise is text that does not compress.
+func noise(size int) string {
+	var text strings.Builder
+	for text.Len() < size {
+		text.WriteString(rand.Text())
+	}
+	return text.String()[:size]
+}
+
 func TestATranscriptReadsBackWholeAndACommitCostsOnlyWhatWasAdded(t *testing.T) {
-	db, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "towel.db"))
-	require.NoError(t, err)
-	defer db.Close()
-	threads := 0
+	db, threads := newStore(t), 0
 	property.Check(t, func(rt *rapid.T) {
 		threads++
 		id := NewID(strings.Repeat("x", threads))
 		var said []engines.Message
-		for _, size := range rapid.SliceOfN(rapid.IntRange(1, 3000), 1, 12).Draw(rt, "sizes") {
+		for _, size := range rapid.SliceOfN(rapid.IntRange(1, 3000), 1, 40).Draw(rt, "sizes") {
 			s, err := Load(t.Context(), &Env{Store: db}, id)
 			require.NoError(rt, err)
-			said = append(said, engines.UserText(strings.Repeat("a", size)))
+			most := size + tailBytes + 512
+			if !s.Spread {
+				most += mostPacked
+			}
+			said = append(said, engines.UserText(noise(size)))
 			from := rapid.IntRange(0, len(said)-1).Draw(rt, "from")
 			require.NoError(rt, s.Step(time.Time{}, func() {
 				s.Hear(said[len(said)-1])
@@ -37,7 +46,7 @@ func TestATranscriptReadsBackWholeAndACommitCostsOnlyWhatWasAdded(t *testing.T) 
 			for _, record := range commit.Put {
 				written += len(record.Value)
 			}
-			require.Less(rt, written, size+tailBytes+512)
+			require.Less(rt, written, most)
 			require.NoError(rt, db.Write(t.Context(), commit.Batch))
 		}
 	})

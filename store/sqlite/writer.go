@@ -72,7 +72,7 @@ func (w *writer) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	setup := `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL;`
+	setup := `PRAGMA journal_mode = WAL;`
 	if version == 0 {
 		setup += fmt.Sprintf(`BEGIN; %s PRAGMA user_version = %d; COMMIT;`, schema, store.FormatVersion)
 	}
