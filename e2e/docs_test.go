@@ -26,7 +26,7 @@ import (
 // manualPage is what a Markdown file shows, names and links to.
 type manualPage struct {
 	text string
-	// code holds spans and blocks; examples, the blocks of YAML and JavaScript.
+	// code holds what a user might type; examples, the blocks of YAML and JavaScript.
 	code, examples, links, anchors []string
 }
 
@@ -60,9 +60,11 @@ func parseManualPage(t *testing.T, markdown string) *manualPage {
 		case *ast.CodeSpan:
 			page.code = append(page.code, string(n.FirstChild().(*ast.Text).Value(source)))
 		case *ast.FencedCodeBlock:
-			block := string(n.Lines().Value(source))
-			page.code = append(page.code, block)
-			if language := string(n.Language(source)); language == "yaml" || language == "js" {
+			block, language := string(n.Lines().Value(source)), string(n.Language(source))
+			if language != "go" {
+				page.code = append(page.code, block)
+			}
+			if language == "yaml" || language == "js" {
 				page.examples = append(page.examples, block)
 			}
 		}
@@ -166,12 +168,13 @@ func TestManualAndBinaryHaveTheSameCommandsAndFlags(t *testing.T) {
 	assert.ElementsMatch(t, slices.Collect(maps.Keys(flags)), captures(`towel ([a-z]+(?: [a-z]+)?)`, reference.firstColumn("Command")...))
 	assert.ElementsMatch(t, captures(flag, slices.Concat(slices.Collect(maps.Values(flags))...)...), captures(flag, reference.firstColumn("Flag")...))
 
+	flags["manifest"] = []string{} // named without a platform
 	for path, page := range pages {
 		for _, line := range captures(`(?m)(?:^(?:\w+=\S+ )*|&& |cmd/)towel ([a-z][^#&\n]*)`, page.code...) {
 			words := strings.Fields(line)
-			known := flags[words[0]]
-			if len(words) > 1 && known == nil {
-				known = flags[words[0]+" "+words[1]]
+			known := flags[strings.Join(words[:min(2, len(words))], " ")]
+			if known == nil {
+				known = flags[words[0]]
 			}
 			if assert.NotNil(t, known, "%s: towel %s", path, line) {
 				assert.Subset(t, known, captures(flag, line), "%s: towel %s", path, line)
