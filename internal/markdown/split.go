@@ -74,7 +74,7 @@ func (s *splitter) next(from int) (to int, piece string) {
 func (s *splitter) reach(from int) int {
 	const firstTry, precision = 512, 32
 	good, bad := from, len(s.text)+1
-	for low := from; good < len(s.text) && bad-low > max((low-from)/precision, 1); {
+	for low := from; low < len(s.text) && (bad > len(s.text) || bad-low > max((low-from)/precision, 1)); {
 		probe := (low + bad) / 2
 		if bad > len(s.text) {
 			probe = min(from+max(2*(low-from), firstTry), len(s.text))

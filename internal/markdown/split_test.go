@@ -82,6 +82,12 @@ func TestAnyTextIsSplitIntoPiecesThatFitAndLoseNothing(t *testing.T) {
 	})
 }
 
+func TestALongTextThatFitsIsOnePiece(t *testing.T) {
+	for size := likelyToFit; size < 2*likelyToFit+300; size += 25 {
+		require.Len(t, Split(strings.Repeat("word ", size/5), within(16<<10)), 1, size)
+	}
+}
+
 // document is Markdown as a model writes it.
 var document = rapid.Custom(func(t *rapid.T) string {
 	words := rapid.StringMatching(`[a-z]{1,9}( [a-z]{1,9}){0,25}`)
