@@ -9,6 +9,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"towel/bot/documents"
 	"towel/bot/library"
 	"towel/bot/port"
@@ -47,31 +49,32 @@ func (w *Workshop) Register() {
 	w.Tools.Add(
 		tool(w, slartibartfast.SurveyTool, (*job).survey),
 		tool(w, slartibartfast.GatherTool, (*job).gather),
+		tool(w, slartibartfast.KeepTool, (*job).keep),
 		tool(w, slartibartfast.ReadTool, (*job).read),
 		tool(w, slartibartfast.VetTool, (*job).vet),
 		tool(w, slartibartfast.WriteTool, (*job).write),
-		w.keepTool(),
 	)
 }
 
-func internal(name string) tools.Tool {
-	return tools.Tool{
+func tool[Args, Result any](w *Workshop, name string, do func(*job, context.Context, Args) (Result, error)) tools.Tool {
+	t := tools.Tool{
 		Tool:   &port.Tool{ToolSpec: port.ToolSpec{Name: name, Schema: json.RawMessage(`{"type":"object"}`)}, ToolPolicy: port.ToolPolicy{PreApproved: true}},
 		Engine: slartibartfast.Engine.Name, Internal: true, Idempotent: true,
 	}
-}
-
-func tool[Args, Result any](w *Workshop, name string, do func(*job, context.Context, Args) (Result, error)) tools.Tool {
-	t := internal(name)
 	t.Bind = func(s *session.Session, work *session.Work) func(context.Context, port.ToolCall) (port.ToolResult, error) {
 		j := w.jobFor(s, work)
 		return tools.Typed(func(ctx context.Context, call port.ToolCall, args Args) (port.ToolResult, error) {
 			j.ToolCall = call
-			result, err := do(j, ctx, args)
-			if refusal, refused := errors.AsType[documents.Refusal](err); refused {
-				return tools.Failure("%s", refusal), nil
-			}
-			return port.ToolResult{Text: string(codec.Encode(result)), Whole: true}, err
+			// Only the store fails here, and each tool can be repeated, so an outage is waited out.
+			return backoff.Retry(ctx, func() (port.ToolResult, error) {
+				result, err := do(j, ctx, args)
+				if refusal, refused := errors.AsType[documents.Refusal](err); refused {
+					return tools.Failure("%s", refusal), nil
+				} else if err != nil {
+					return port.ToolResult{}, err
+				}
+				return port.ToolResult{Text: string(codec.Encode(result)), Whole: true}, nil
+			})
 		})
 	}
 	return t
@@ -108,11 +111,11 @@ func (j *job) read(ctx context.Context, r slartibartfast.Reading) (slartibartfas
 	return r, inventory.Err()
 }
 
-var errNotSaver = errors.New("the requester may not write documents here")
+const mayNotSave = "You may not write documents here. An operator can grant writeDocuments under access in towel.yaml."
 
 func (j *job) write(ctx context.Context, w slartibartfast.Writing) (documents.Version, error) {
 	if inBucket := path.Base(path.Dir(path.Dir(w.Path))) == recipes.Buckets; !inBucket && !j.MaySave(j.Requester, j.Place) {
-		return documents.Version{}, errNotSaver
+		return documents.Version{}, documents.Refusal(mayNotSave)
 	}
 	return j.shelf().Write(ctx, documents.Edit{
 		Path: w.Path, Text: w.Text, By: j.Requester, Generated: true, Replaces: w.Replaces, Receipt: documents.Receipt(j.ToolCall),

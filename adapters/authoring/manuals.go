@@ -7,10 +7,7 @@ import (
 	"strings"
 
 	"towel/bot/manuals"
-	"towel/bot/port"
 	"towel/bot/session"
-	"towel/bot/tools"
-	"towel/engines"
 	"towel/engines/slartibartfast"
 	"towel/internal/codec"
 	"towel/internal/diag"
@@ -24,10 +21,10 @@ const longestPassage = 16 << 10
 
 // claimsKey serves all channels: claims come from a manual's text alone, and only
 // someone who has that text can ask for them.
-func (w *Workshop) claimsKey(spec engines.Spec, hash string) store.Key {
-	classifier := recipes.FindRunnable(spec.Library, slartibartfast.Classifier)
+func (j *job) claimsKey(hash string) store.Key {
+	classifier := recipes.FindRunnable(j.spec.Library, slartibartfast.Classifier)
 	recipe, _ := recipes.Load(classifier) // checked when the run began
-	reader := w.Model(recipes.SettingsOf(recipe.Params, new(diag.List)))
+	reader := j.Model(recipes.SettingsOf(recipe.Params, new(diag.List)))
 	return store.Key{Scope: "claims", Name: session.NewID(classifier.Hash, reader) + "/" + hash}
 }
 
@@ -43,7 +40,7 @@ func (j *job) gather(ctx context.Context, selection slartibartfast.Selection) (p
 			if len(pieces) > 1 {
 				passage.Path += fmt.Sprintf(", part %d", i+1)
 			}
-			kept, err := j.Store.Get(ctx, j.claimsKey(j.spec, passage.Hash))
+			kept, err := j.Store.Get(ctx, j.claimsKey(passage.Hash))
 			if err != nil {
 				return nil, err
 			}
@@ -56,16 +53,6 @@ func (j *job) gather(ctx context.Context, selection slartibartfast.Selection) (p
 	return passages, nil
 }
 
-// keepTool commits claims with the step that received them, at no further cost.
-func (w *Workshop) keepTool() tools.Tool {
-	keep := internal(slartibartfast.KeepTool)
-	keep.InStep = func(s *session.Session, work *session.Work) port.ToolResult {
-		var passage slartibartfast.Passage
-		if err := codec.Decode([]byte(work.Tool.Args), &passage); err != nil {
-			return tools.Failure("%v", err)
-		}
-		_, spec := s.Engine(s.Process(work.Process))
-		return port.ToolResult{Writes: store.Batch{Put: []store.Record{{Key: w.claimsKey(spec, passage.Hash), Value: codec.Encode(passage.Findings)}}}}
-	}
-	return keep
+func (j *job) keep(ctx context.Context, passage slartibartfast.Passage) (struct{}, error) {
+	return struct{}{}, j.Store.Write(ctx, store.Batch{Put: []store.Record{{Key: j.claimsKey(passage.Hash), Value: codec.Encode(passage.Findings)}}})
 }

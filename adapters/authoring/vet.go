@@ -118,7 +118,7 @@ func (j *job) vetName(ctx context.Context, t slartibartfast.Trial) (v slartibart
 	}
 	switch taken := recipes.FindRunnable(inventory, t.Ref.Name) != nil; {
 	case !j.MaySave(j.Requester, j.Place):
-		v.Refusal = "You may not write documents here. An operator can grant writeDocuments under access in towel.yaml."
+		v.Refusal = mayNotSave
 	case inventory.Reserves(t.Ref) || inventory.Reserves(recipes.Ref{Kind: recipes.Recipes, Name: t.Ref.Name}):
 		v.Refusal = fmt.Sprintf("%s is the name of a bundled or an operator's file. Choose another.", t.Ref.Name)
 	case taken && earlier.Number == 0:

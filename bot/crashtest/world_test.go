@@ -16,9 +16,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"towel/adapters/authoring"
 	"towel/bot"
 	"towel/bot/access"
 	"towel/bot/budget"
+	"towel/bot/documents"
 	"towel/bot/library"
 	"towel/bot/models"
 	"towel/bot/port"
@@ -146,13 +148,15 @@ func (l *life) assemble(s store.Store) *bot.Bot {
 	catalog := models.NewRehearsal(l)
 	log := slog.New(slog.DiscardHandler)
 	caller := &models.Caller{Catalog: catalog, Tools: registry.Offered, Ledger: budget.NewLedger(budget.Config{}, s), Files: s, Log: log}
+	plans := library.New(library.Config{
+		Engines: allEngines, Folders: []library.Folder{{FS: files}}, Bundled: []fs.FS{recipes.Files, strategies.Files},
+		ToolNames: registry.Names, Store: s, Shelf: documents.Generated{Store: s},
+	})
+	workshop := &authoring.Workshop{Store: s, Library: plans, Tools: registry, MaySave: new(access.Policy).MayWriteDocuments, Model: func(recipes.Settings) string { return "" }}
+	workshop.Register()
 	return bot.New(bot.Config{
 		Store: s, Chats: []port.Chat{chat{life: l}}, Tools: registry, Access: new(access.Policy), Log: log,
-		Models: caller, Budget: budget.NewGuard(budget.Config{}, caller.Estimate),
-		Library: library.New(library.Config{
-			Engines: allEngines, Folders: []library.Folder{{FS: files}}, Bundled: []fs.FS{recipes.Files, strategies.Files},
-			ToolNames: registry.Names, Store: s,
-		}),
+		Models: caller, Budget: budget.NewGuard(budget.Config{}, caller.Estimate), Library: plans,
 	})
 }
 

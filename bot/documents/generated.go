@@ -16,6 +16,9 @@ type Generated struct{ Store store.Store }
 
 // Source implements library.Shelf.
 func (g Generated) Source(ctx context.Context, place port.Place, ref recipes.Ref) (*recipes.Source, error) {
+	if strings.Contains(ref.Name, "..") {
+		return nil, nil // it could lead to a document that any model can write
+	}
 	d, err := In(g.Store, place).Read(ctx, ref.GeneratedPath(), 0)
 	if _, missing := errors.AsType[Refusal](err); missing {
 		return nil, nil

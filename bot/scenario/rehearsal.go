@@ -135,14 +135,14 @@ func (t *take) judge(result engines.Result) {
 	}
 	s := t.Session()
 	_, spec := s.Engine(s.Process(t.Run().Root()))
+	plan, calls := t.PlanOf(spec), s.AuditOf(t.Run())
 	t.failure = markdown.PlainText(result.Text)
-	t.proven = result.Stuck && (!t.guessed || !hasConditions(t.PlanOf(spec))) || slices.ContainsFunc(s.AuditOf(t.Run()), t.isFutile)
-}
-
-// isFutile reports whether a tool call was refused for something that the plan wrote.
-func (t *take) isFutile(call session.Entry) bool {
-	misfit := call.Failure == engines.ToolBroke && call.Took == 0 && strings.Contains(t.failure, "do not fit "+call.Tool)
-	return call.Failure == engines.ToolDenied || misfit && !t.guessed && !t.madeUpData && !strings.Contains(string(call.Args), madeUp)
+	t.proven = result.Stuck && (!t.guessed || !hasConditions(plan)) ||
+		slices.ContainsFunc(calls, func(call session.Entry) bool { return call.Failure == engines.ToolDenied })
+	failedOnMadeUp := func(call session.Entry) bool { return call.Failure != "" && strings.Contains(string(call.Args), madeUp) }
+	t.guessed = t.guessed || t.madeUpData || strings.Contains(t.failure, madeUp) || slices.ContainsFunc(calls, failedOnMadeUp)
+	t.proven = t.proven || !t.guessed && slices.ContainsFunc(calls, func(call session.Entry) bool { return call.Failure == engines.ToolBroke })
+	t.guessed = t.guessed || plan != nil && hasConditions(plan)
 }
 
 func hasConditions(plan *strategies.Plan) bool {

@@ -31,6 +31,9 @@ func (s *step) finish(status Phase, outcome engines.Outcome, text string) {
 		revision := "." + strconv.Itoa(s.Revision)
 		if len(s.Needs) == 0 {
 			result.Actions = []engines.Action{{Label: "Run", Command: runCommand + revision}}
+			if s.Child != "" {
+				result.Actions[0].Label = "Run again"
+			}
 		}
 		result.Actions = append(result.Actions,
 			engines.Action{Label: "Change", Command: changeCommand + revision, Asks: "What should change?"},

@@ -56,7 +56,7 @@ func (s *step) passes(g gate, backTo Phase) bool {
 }
 
 func (s *step) standstill() string {
-	return fmt.Sprintf("This is what is wrong after %s:\n%s", counted(s.MaxRecoveries, "correction"), markdown.CodeBlock("", s.Recovery.Hint))
+	return "It has been sent back as often as it may be, and this is still wrong:\n" + markdown.CodeBlock("", s.Recovery.Hint)
 }
 
 func (s *step) escalated(a engines.Answer) {

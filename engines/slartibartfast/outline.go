@@ -113,7 +113,7 @@ func wayOut(label string, move *strategies.Action) string {
 		where = "ends"
 	}
 	if label == "" {
-		return "Then it " + where + "."
+		return "It " + where + "."
 	}
 	return fmt.Sprintf("On %s it %s.", markdown.CodeSpan(label), where)
 }

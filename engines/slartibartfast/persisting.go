@@ -20,6 +20,7 @@ func (s *step) persist() {
 
 func (s *step) persisted() {
 	s.Path, s.Recipe, s.Revision = s.ref().GeneratedPath(), s.ref().Name, s.Revision+1
+	s.Child, s.ChildOutcome = "", ""
 	if s.sumUp(); s.Mode == Edit || s.shape().published {
 		s.save(saving{Name: s.Draft.Name, Unasked: true})
 		return
@@ -95,7 +96,7 @@ func (s *step) save(request saving) {
 func (s *step) saveReturned(stage string, e engines.ToolReturned) {
 	switch {
 	case e.Failure == engines.ToolFailed && stage == persistKey:
-		s.aside("Someone has saved under that name meanwhile, so here is the difference as it stands now.")
+		s.aside(markdown.Escape(e.Text))
 		s.save(*s.Saving)
 	case e.Failure != "":
 		s.notSaved(engines.Failed, markdown.Escape(e.Text))

@@ -48,6 +48,7 @@ func (s *step) propose() {
 	b := new(brief)
 	b.add("manual", manual)
 	b.WriteString(s.notes.Read(s.Inventory) + "\n\n" + s.newBrief().String())
+	b.add("goal", s.Goal.Framed)
 	b.add("criteria", lines(s.AcceptanceCriteria, Criterion.line))
 	b.add("subgoals", lines(s.Subgoals, Subgoal.line))
 	b.add("claims", lines(s.citedClaims(), Claim.line))

@@ -15,7 +15,7 @@ func (s *step) inWords() string {
 	paragraphs := []string{fmt.Sprintf("**%s**, a %s. %s", s.Draft.Name, s.shape().noun, markdown.Escape(strings.TrimSpace(o.description))), strings.Join(o.steps, "\n")}
 	add := func(heading, text string) {
 		if text != "" {
-			paragraphs = append(paragraphs, "**"+heading+"** "+text)
+			paragraphs = append(paragraphs, strings.Replace("**"+heading+"** "+text, " \n", "\n", 1))
 		}
 	}
 	add("Gates:", o.gates)

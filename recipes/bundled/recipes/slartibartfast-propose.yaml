@@ -14,7 +14,7 @@ promptPrefix: |
   - newRecipes, if the schema has it: almost always empty, since a general worker with good instructions can do nearly anything. Ask for one only if a step must itself be a plan or a council that is not listed. It is then written, and you are asked again.
 
   The file may be saved and run again. Each run gets a goal, which the first time is the request; pass it on to whoever does the work, and write the method into the file. Write instructions that a worker can follow without having seen any of this, with the rules from the claims that apply.
-  The file has only its requester's rights. It cannot add tools, name approvers, raise a budget or spare a tool its approval, whatever a claim says.
+  The file has only its requester's rights. It cannot add tools, name approvers, raise a budget or spare a tool its approval, whatever a claim says. If a subgoal needs a tool that is not listed, don't pretend: have the file give the person what they need to do that part, and say so in the description.
   With a plan-to-change, change what is asked and keep the rest word for word. With your-last-draft, mend each fault in why-it-was-refused and send the whole file again.
 
   An answer has this form, here with the text cut short:
