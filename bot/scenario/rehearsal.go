@@ -139,7 +139,9 @@ func (t *take) judge(result engines.Result) {
 	t.failure = markdown.PlainText(result.Text)
 	t.proven = result.Stuck && (!t.guessed || !hasConditions(plan)) ||
 		slices.ContainsFunc(calls, func(call session.Entry) bool { return call.Failure == engines.ToolDenied })
-	failedOnMadeUp := func(call session.Entry) bool { return call.Failure != "" && strings.Contains(string(call.Args), madeUp) }
+	failedOnMadeUp := func(call session.Entry) bool {
+		return call.Failure != "" && strings.Contains(string(call.Args), madeUp)
+	}
 	t.guessed = t.guessed || t.madeUpData || strings.Contains(t.failure, madeUp) || slices.ContainsFunc(calls, failedOnMadeUp)
 	t.proven = t.proven || !t.guessed && slices.ContainsFunc(calls, func(call session.Entry) bool { return call.Failure == engines.ToolBroke })
 	t.guessed = t.guessed || plan != nil && hasConditions(plan)

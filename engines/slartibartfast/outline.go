@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"towel/internal/markdown"
+	"towel/internal/prose"
 	"towel/internal/yamldoc"
 	"towel/recipes"
 	"towel/strategies"
@@ -27,10 +28,7 @@ func (o *outline) step(depth int, format string, args ...any) {
 // opening returns the start of a text, as one line of Markdown.
 func opening(text string) string {
 	const most = 140
-	if text = strings.Join(strings.Fields(text), " "); len([]rune(text)) > most {
-		text = fmt.Sprintf("%.*s…", most, text)
-	}
-	return markdown.Escape(text)
+	return markdown.Escape(prose.Shorten(strings.TrimSpace(text), most))
 }
 
 func code(n *yamldoc.Node) string { return markdown.CodeSpan(n.String()) }

@@ -95,7 +95,7 @@ func paramsOf(spec engines.Spec, problems *diag.List) *params {
 }
 
 func within[T int | float64](key string, n yamldoc.At[T], least, most T, problems *diag.List) {
-	if !(least <= n.Value && n.Value <= most) {
+	if n.Value != min(max(n.Value, least), most) {
 		problems.Errorf(n.Pos, "%s must be from %v to %v", key, least, most)
 	}
 }

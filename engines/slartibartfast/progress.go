@@ -8,10 +8,15 @@ import (
 	"towel/internal/diag"
 )
 
-var checklist = []struct {
+type phaseLine struct {
 	phase Phase
 	label string
-}{
+}
+
+// runningPhases counts the last lines, which only a draft that is run has.
+const runningPhases = 2
+
+var checklist = []phaseLine{
 	{LoadingExisting, "See what there is"},
 	{Framing, "Understand the request"},
 	{Confirming, "Settle assumptions"},
@@ -29,21 +34,22 @@ var checklist = []struct {
 // Progress implements engines.Reporter.
 func (m *machine) Progress(p *engines.Process) (progress engines.Progress) {
 	s := &step{machine: m, params: paramsOf(p.Spec, new(diag.List)), p: p}
-	at, passed := m.At, engines.StepDone
+	at := slices.IndexFunc(checklist, func(each phaseLine) bool { return each.phase == m.At })
 	if m.Status == Classifying {
-		at = Classifying
+		at++
 	}
-	for _, line := range checklist {
-		runsIt := line.phase == Executing || line.phase == ExecutionValidating
-		if runsIt && passed != engines.StepDone && line.phase != at && (m.Status == Done || s.shape() != nil && !s.runs() || s.params.PlanOnly) {
-			break
-		}
-		entry := engines.Step{Label: line.label, Status: passed, Note: m.noteOn(line.phase)}
-		if line.phase == at {
-			entry.Status, passed = s.standing(), engines.StepPending
-		}
-		if line.phase == Executing {
-			entry.Child = executeKey
+	shown := checklist
+	if written := len(checklist) - runningPhases; at < written && (s.params.PlanOnly || s.shape() != nil && !s.runs()) {
+		shown = checklist[:written]
+	} else if m.Status == Done {
+		shown = checklist[:at+1]
+	}
+	for i, line := range shown {
+		entry := engines.Step{Label: line.label, Status: engines.StepPending, Note: m.noteOn(line.phase)}
+		if i < at {
+			entry.Status = engines.StepDone
+		} else if i == at {
+			entry.Status, entry.Child = s.standing(), executeKey
 		}
 		progress.Steps = append(progress.Steps, entry)
 	}
@@ -66,7 +72,7 @@ func (m *machine) noteOn(phase Phase) string {
 	sentBack := len(slices.DeleteFunc(slices.Clone(m.Iterations), func(i Iteration) bool { return i.Phase != phase || i.SentBack == "" }))
 	switch {
 	case sentBack > 0:
-		return "sent back " + counted(sentBack, "time")
+		return counted(sentBack, "correction")
 	case phase == Classifying && m.Status == Classifying:
 		return fmt.Sprintf("%d to go", m.Pending)
 	case phase == Proposing && m.Status == Proposing && m.Pending > 0:

@@ -57,7 +57,9 @@ func Run(t *testing.T, registry engines.Registry, bundled ...fs.FS) {
 // RunWith is Run with more tools, which are added for each transcript.
 func RunWith(t *testing.T, registry engines.Registry, more func(*tools.Registry), bundled ...fs.FS) {
 	t.Helper()
-	RunOn(t, func(_ *testing.T, files fs.FS) (*sim.Sim, func()) { return newWith(registry, files, more, bundled), func() {} })
+	RunOn(t, func(_ *testing.T, files fs.FS) (*sim.Sim, func()) {
+		return newWith(registry, files, more, bundled), func() {}
+	})
 }
 
 // RunOn is Run on simulations of the caller's making, each with what is to be
