@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os"
-	"runtime/debug"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,13 +16,8 @@ type serveCommand struct {
 	Console consoleFlags `embed:""`
 }
 
-// gcPercent trades some megabytes for time: the live heap is small, so Go's default collects often.
-const gcPercent = 200
-
 func (c serveCommand) Run(a *app) error {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	go tuneMemory(a.ctx)
 	for _, step := range []func() error{a.configure, a.openStore, a.observe, a.connectPlatforms} {
 		if err := step(); err != nil {
 			return err
