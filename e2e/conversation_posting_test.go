@@ -84,7 +84,7 @@ var postingScenes = scenes{
 		}
 		pieces <- "**done**"
 		end()
-		th.await("*done*")
+		require.Regexp(t, `\*done\*|<strong>done`, th.await("done").Text)
 		s.requireTurns(th, 1)
 		require.Len(t, th.messages(), 2)
 		require.Equal(t, numberedLines(2), linesShown(th))

@@ -9,6 +9,7 @@ import (
 
 	"towel/adapters/discord/discordtest"
 	"towel/adapters/slack/slacktest"
+	"towel/adapters/web/webtest"
 	"towel/internal/fakemodel"
 )
 
@@ -76,8 +77,11 @@ var soloScenes = scenes{
 
 // showsWork looks for each platform's own sign.
 func showsWork(th thread) bool {
-	if slack, ok := th.chat.(*slacktest.Server); ok {
-		return len(slack.Reactions(th.id)) > 0
+	switch chat := th.chat.(type) {
+	case *slacktest.Server:
+		return len(chat.Reactions(th.id)) > 0
+	case *webtest.Client:
+		return chat.Working(th.id)
 	}
 	return th.chat.(*discordtest.Server).Counts().Typing > 0
 }

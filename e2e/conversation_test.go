@@ -15,6 +15,7 @@ import (
 
 	"towel/adapters/discord/discordtest"
 	"towel/adapters/slack/slacktest"
+	"towel/adapters/web/webtest"
 	"towel/internal/fakechat"
 	"towel/internal/fakemodel"
 )
@@ -25,12 +26,16 @@ func TestConversation(t *testing.T) {
 	for name, platform := range map[string]func(*testing.T) fakechat.Platform{
 		"slack":   func(t *testing.T) fakechat.Platform { return slacktest.New(t, slacktest.SocketMode) },
 		"discord": func(t *testing.T) fakechat.Platform { return discordtest.New(t) },
+		"console": func(t *testing.T) fakechat.Platform { return webtest.New(t) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			shared := newStage(t, platform(t))
+			shared, has := newStage(t, platform(t)), func(scene string) bool { return name != "console" || !slices.Contains(beyondTheConsole, scene) }
 			for _, scenes := range []scenes{listeningScenes, postingScenes, cardScenes} {
 				for name, play := range scenes {
+					if !has(name) {
+						continue
+					}
 					t.Run(name, func(t *testing.T) {
 						s := shared.newScene(t) // ahead of all play, since the bot remembers who has a role
 						t.Parallel()
@@ -39,6 +44,9 @@ func TestConversation(t *testing.T) {
 				}
 			}
 			for name, play := range soloScenes {
+				if !has(name) {
+					continue
+				}
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()
 					play(t, newStage(t, platform(t)).newScene(t))
@@ -46,6 +54,23 @@ func TestConversation(t *testing.T) {
 			}
 		})
 	}
+}
+
+// beyondTheConsole lists the scenes about what it does not have.
+var beyondTheConsole = []string{
+	// People who talk past Towel: every message there is for it.
+	"with a second person only mentions are answered", "mute and listen", "another bot starts no turn",
+	"a thread's earlier messages are context", "a bare mention gets a hint", "an outsider is refused privately",
+	// Direct messages outside threads, and slash commands.
+	"every direct message is answered", "a slash command that only reads answers privately",
+	"a slash command asks for a missing parameter in a form", "a slash command's reply outlasts its token and its stream",
+	// A limit on a message's length, and a markup of its own.
+	"a long code block is split with its fences balanced", "a very long reply is a lead and a file",
+	"a slow reply that outgrows its message loses and repeats nothing", "Markdown is converted by parsing",
+	// A service that fails, or that takes messages while Towel is down.
+	"a reply appears once after a rate limit", "a reply appears once after a server error", "a reply appears once after a lost response",
+	"a channel that keeps being limited holds up no other", "a card that cannot be posted goes to its requester, and works there",
+	"a slash command where the bot cannot post leaves no run", "what is written while the bot is down is answered",
 }
 
 type scenes map[string]func(*testing.T, *scene)
@@ -65,6 +90,9 @@ var sceneNumber = regexp.MustCompile(`\[\w+-(\d+)\]`)
 func newStage(t *testing.T, chat fakechat.Platform) *stage {
 	files := maps.Clone(cardPlans)
 	files["towel.yaml"] = fmt.Sprintf("access: {grants: [{who: [%q], verbs: ['*']}]}", planner)
+	if _, isConsole := chat.(*webtest.Client); isConsole {
+		files["towel.yaml"] += fmt.Sprintf("\nadmins: [%s]\ngroups: {%q: [%s]}", inEveryScene("admin"), planner, inEveryScene("requester"))
+	}
 	st := &stage{world: newWorld(t, chat, files)}
 	st.model.Handle(func(_ context.Context, r fakemodel.Request) fakemodel.Reply {
 		if number := sceneNumber.FindStringSubmatch(r.Text()); number != nil {
@@ -74,6 +102,15 @@ func newStage(t *testing.T, chat fakechat.Platform) *stage {
 		return fakemodel.Reply{Text: "A worker's answer."}
 	})
 	return st
+}
+
+// inEveryScene lists a person's names, for a platform that has no roles or admins of its own.
+func inEveryScene(person string) string {
+	var names []string
+	for number := range len(listeningScenes) + len(postingScenes) + len(cardScenes) {
+		names = append(names, fmt.Sprint(person, "-", number+1))
+	}
+	return strings.Join(names, ", ")
 }
 
 // scene is a channel, a requester and a model of a test's own.

@@ -134,6 +134,7 @@ type server struct {
 	cmd     *exec.Cmd
 	exited  chan struct{}
 	log     lockedBuffer
+	stdout  lockedBuffer
 }
 
 // serve starts a server, or one more replica, that is killed when the test ends.
@@ -176,7 +177,7 @@ func (s *server) start() {
 	s.t.Helper()
 	cmd, exited := s.command("serve"), make(chan struct{})
 	cmd.Env = slices.Concat(cmd.Env, s.chat.Env(), []string{"TOWEL_LISTEN=" + s.address})
-	cmd.Stderr, cmd.WaitDelay = &s.log, time.Second
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &s.stdout, &s.log, time.Second
 	require.NoError(s.t, cmd.Start())
 	s.cmd, s.exited = cmd, exited
 	go func() {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"slices"
 
 	"towel/bot/session"
@@ -26,8 +27,17 @@ type reach struct {
 	Visits int            `json:"visits,omitempty"`
 }
 
+// newGraph merges the arrows between the same boxes, since a run does not record which it took.
 func newGraph(plan *strategies.Plan) *graph {
-	diagram := plan.Diagram()
+	diagram, merged := plan.Diagram(), []strategies.Arrow{}
+	for _, arrow := range diagram.Arrows {
+		if i := slices.IndexFunc(merged, func(a strategies.Arrow) bool { return a.From == arrow.From && slices.Equal(a.To, arrow.To) }); i >= 0 {
+			merged[i].Label = cmp.Or(merged[i].Label, "otherwise") + ", " + cmp.Or(arrow.Label, "otherwise")
+		} else {
+			merged = append(merged, arrow)
+		}
+	}
+	diagram.Arrows = merged
 	return &graph{plan.Name, diagram, map[string]reach{}, make([]bool, len(diagram.Arrows))}
 }
 

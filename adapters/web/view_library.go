@@ -51,7 +51,7 @@ func problemOf(p diag.Problem) problem {
 func (s *Server) library(*http.Request) (any, error) {
 	var entries []entry
 	everywhere := s.Library.In("")
-	for _, channel := range []string{""} {
+	for _, channel := range append([]string{""}, s.Library.Channels()...) {
 		inventory := s.Library.In(channel)
 		for _, kind := range recipes.Kinds {
 			for _, name := range inventory.Names(kind) {

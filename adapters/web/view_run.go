@@ -26,6 +26,7 @@ type runView struct {
 	Result    string         `json:"result,omitempty"`
 	Steps     []engines.Step `json:"steps,omitempty"`
 	Graphs    []*graph       `json:"graphs,omitempty"`
+	Chains    []*chain       `json:"chains,omitempty"`
 	Processes []processRow   `json:"processes"`
 	Events    []event        `json:"events"`
 }
@@ -61,7 +62,6 @@ type span struct {
 // event is an entry of the audit.
 type event struct {
 	At   time.Time `json:"at"`
-	Kind string    `json:"kind"`
 	Text string    `json:"text"`
 	// Shown is, as HTML, what a card put before those who decided it.
 	Shown string `json:"shown,omitempty"`
@@ -112,6 +112,9 @@ func (t tree) add(view *runView, p *session.Process, depth int) (spent session.S
 			view.Graphs = append(view.Graphs, g)
 		}
 	}
+	if c := chainOf(t.Session, p); c != nil {
+		view.Chains = append(view.Chains, c)
+	}
 	at := len(view.Processes)
 	view.Processes = append(view.Processes, row)
 	for _, child := range slices.SortedFunc(slices.Values(t.children[p.ID]), inOrderOfStart) {
@@ -145,11 +148,11 @@ func spansOf(work []*session.Work, entries []session.Entry) map[string][]span {
 }
 
 func eventOf(e session.Entry) event {
-	view := event{At: e.At, Kind: "card", Text: audit.Describe(e)}
+	view := event{At: e.At, Text: audit.Describe(e)}
 	if e.Card != nil {
 		view.Shown = htmlOf(e.Card.Body)
 	} else if e.Tool != "" {
-		view.Kind, view.Args = "tool", string(e.Args)
+		view.Text, view.Args = "Tool "+e.Tool+": "+cmp.Or(string(e.Failure), "ok"), string(e.Args)
 	}
 	return view
 }

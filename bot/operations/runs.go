@@ -82,7 +82,8 @@ func Search(ctx context.Context, from store.Reader, f Filter, before string, lim
 				if err != nil {
 					return nil, "", err
 				}
-				run.Position, runs = record.Name, append(runs, run)
+				run.Position = record.Name
+				runs = append(runs, run)
 			}
 		}
 		if len(records) < atOnce {

@@ -2,7 +2,9 @@
 
 import { completion } from "./completion.js";
 import { h, patch } from "./dom.js";
-import { about, newKey, playing, send } from "./server.js";
+import { about, newKey, playing, send, trouble } from "./server.js";
+
+const MOST_BYTES = 10 << 20;
 
 function encode(file) {
   return new Promise((resolve, reject) => {
@@ -29,19 +31,27 @@ export function composer(thread, text = "") {
   // A message keeps its key until it is changed, so that sending it again repeats nothing.
   function edited() {
     key = newKey();
-    const files = [...picker.files].map((file) => file.name).join(", ");
-    patch(status, [about.demo && `Acting as ${playing()}; //as NAME switches`, files && `Attached: ${files}`].filter(Boolean).join(" · "));
+    const names = [...picker.files].map((file) => file.name).join(", ");
+    patch(status,
+      about.demo && h("span", `Acting as ${playing()}; //as NAME switches. `),
+      names && h("button.plain", { type: "button", onclick: detach }, `Remove ${names}`));
+  }
+
+  function detach() {
+    picker.value = "";
+    edited();
   }
 
   async function submit(event) {
     event.preventDefault();
     const act = { key, thread, text: field.value };
     if (!act.text.trim() && picker.files.length === 0) return;
-    act.files = await Promise.all([...picker.files].map(encode));
+    const files = [...picker.files];
+    if (files.reduce((sum, file) => sum + file.size, 0) > MOST_BYTES) return trouble("A message can have 10 MiB of files. Attach smaller ones.");
+    act.files = await Promise.all(files.map(encode));
     if ((await say(act)) && field.value.startsWith(act.text)) {
       field.value = field.value.slice(act.text.length);
-      picker.value = "";
-      edited();
+      detach();
     }
   }
 

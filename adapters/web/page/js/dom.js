@@ -13,7 +13,7 @@ export function h(selector, ...children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on") || name === "key" || name === "fixed") element[name] = value;
     else if (name === "style") element.style.cssText = value;
-    else if (value || value === 0) element.setAttribute(name, value);
+    else if ((value ?? false) !== false) element.setAttribute(name, value);
   }
   element.append(...present(children));
   return element;

@@ -30,14 +30,18 @@ export function graph(plan) {
     const exits = arrowsFrom.get(id)?.filter((arrow) => arrow.label) ?? [];
     return shape(id, `box.${form}`,
       h("header", status && h("span.mark", { role: "img", "aria-label": status }), h("strong", title), visits > 1 && h("span.quiet", `×${visits}`)),
-      about.map((line) => h("p", line)),
-      note && h("p.note", note),
+      about.map((line) => h("p", { title: line }, line.replace(/^worker \$\{params\..*/, "worker set by a parameter"))),
+      note && h("p.note", `${status} · ${note}`),
       exits.length > 0 && h("ul", exits.map(exit)));
   }
 
   const end = (id) => (arrows.some((arrow) => arrow.to[0] === id) ? shape(id, "end", id) : h("span"));
   const flow = h(".sequence.flow", shape("start", "end", "start"), plan.boxes.map(draw), h(".ends", end("done"), end("failed")));
-  new ResizeObserver(() => drawWires(flow, shapes, arrows)).observe(flow);
   const look = plan.reached.start ? "traced" : "";
-  return h(`figure.graph.${look}`, { key: JSON.stringify(plan), fixed: true, tabindex: 0, "aria-label": `The plan ${plan.name}` }, flow);
+  const figure = h(`figure.graph.${look}`, { key: JSON.stringify(plan), fixed: true, tabindex: 0, "aria-label": `The plan ${plan.name}` }, flow);
+  new ResizeObserver(() => {
+    drawWires(flow, shapes, arrows);
+    figure.scrollLeft = (figure.scrollWidth - figure.clientWidth) / 2;
+  }).observe(flow);
+  return figure;
 }

@@ -9,7 +9,7 @@ import { run } from "./pages/run.js";
 import { runs } from "./pages/runs.js";
 import { schedules } from "./pages/schedules.js";
 import { spending } from "./pages/spending.js";
-import { growing } from "./parts.js";
+import { focusPage, growing } from "./parts.js";
 import { about } from "./server.js";
 
 // Each section's pages, by how many parts follow its name in the address.
@@ -43,7 +43,7 @@ function route() {
   main.scrollTop = 0;
   markCurrent();
   document.title = `${document.querySelector("#sections [aria-current]")?.textContent ?? "Chat"} · Towel`;
-  (main.querySelector("textarea") ?? main).focus({ preventScroll: true });
+  focusPage();
 }
 
 growing("threads", new AbortController().signal, "Older threads", ({ items = [] }, more) => {

@@ -5,6 +5,7 @@ import { clock, date } from "./format.js";
 import { checklist } from "./parts.js";
 import { press } from "./press.js";
 
+const SAME_BREATH = 60_000;
 const RUN = /(?<=\brun )([0-9a-z]{13}-\d+)/;
 
 function download({ name, text }) {
@@ -39,10 +40,14 @@ export function content(m, thread) {
     footer(m));
 }
 
-export function message(m, thread) {
-  const author = m.from === "operator" ? "You" : (m.from ?? m.as?.name ?? "Towel");
+const authorOf = (m) => (m.from === "operator" ? "You" : (m.from ?? m.as?.name ?? "Towel"));
+
+const continues = (m, last) => last && authorOf(m) === authorOf(last) && m.to === last.to && new Date(m.at) - new Date(last.at) < SAME_BREATH;
+
+export function message(m, last, thread) {
+  const author = authorOf(m);
   const face = m.from || m.as ? (m.emoji ?? [...author][0].toUpperCase()) : h("img", { src: "towel.svg", alt: "" });
-  return h(`article.message.${m.from ? "person" : m.as ? "head" : "towel"}`, { key: m.id },
+  return h(`article.message.${m.from ? "person" : m.as ? "head" : "towel"}.${continues(m, last) ? "continued" : ""}`, { key: m.id },
     h("span.face", { "aria-hidden": "true" }, face),
     h("header", h("strong", author), clock(m.at), m.to && h("span", m.to === "operator" ? "only to you" : `only to ${m.to}`)),
     content(m, thread));

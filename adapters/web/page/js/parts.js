@@ -31,6 +31,13 @@ export function checklist(steps) {
   return steps?.length > 0 && h("ul.checklist", steps.map(item));
 }
 
+// focusPage gives the keyboard a place to go on from. On a touch screen that is
+// not the composer, which would bring up the keys.
+export function focusPage() {
+  const composer = !matchMedia("(pointer: coarse)").matches && document.querySelector("main textarea");
+  (composer || document.querySelector("main")).focus({ preventScroll: true });
+}
+
 // live returns an element that shows a view of the server's as it changes.
 export function live(path, signal, render) {
   const element = h(".stack");

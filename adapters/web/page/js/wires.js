@@ -15,7 +15,7 @@ export function drawWires(flow, shapes, arrows) {
   const origin = flow.getBoundingClientRect();
   function measure(element) {
     const { x, y, width, height } = element.getBoundingClientRect();
-    const [left, top] = [x - origin.x, y - origin.y];
+    const [left, top] = [x - origin.x - flow.clientLeft, y - origin.y];
     return { left, top, right: left + width, bottom: top + height, x: left + width / 2, y: top + height / 2 };
   }
   const boxes = new Map([...shapes].map(([id, shape]) => [id, measure(shape)]));
@@ -28,7 +28,7 @@ export function drawWires(flow, shapes, arrows) {
   const bundles = [...Map.groupBy(roundabout, (wire) => sideOf(wire) + wire.id).values()].map(bundleOf);
   for (const bundle of bundles.sort((a, b) => a.bottom - a.top - (b.bottom - b.top))) {
     const offset = LANE * (1 + freeLane(lanes[bundle.side], bundle));
-    for (const wire of bundle.wires) wire.points = alongLane(wire, bundle.side, bundle.side === "left" ? -offset : origin.width + offset);
+    for (const wire of bundle.wires) wire.points = alongLane(wire, bundle.side, bundle.side === "left" ? -offset : flow.clientWidth + offset);
   }
   flow.style.setProperty("--lanes", `${LANE * (1 + Math.max(lanes.left.length, lanes.right.length))}px`);
 

@@ -10,11 +10,8 @@ const STARTERS = [
   ["Convene a council", "Three heads weigh in, then one answer.", "//council Should we deploy on Fridays?"],
   ["Run a plan", "It stops at each gate until you approve.", "//run waterfall-feature Add a dark mode"],
   ["Have a plan written", "One sentence becomes a checked plan.", "//plan Write and review our release notes"],
-  ["Set a reminder", "It comes back, restart or no restart.", "//remind in 1m bring a towel"],
+  ["Set a reminder", "It comes back as a new thread.", "//remind in 1m bring a towel"],
 ];
-
-// NEAR_END is how far from the last message a reader still follows the thread.
-const NEAR_END = 80;
 
 function starter([title, promise, text]) {
   const key = newKey();
@@ -41,13 +38,11 @@ export function thread({ parts: [id], signal }) {
   const scroller = h(".scroller", log);
   growing(`threads/${id}`, signal, "Earlier messages", (view, more) => {
     if (view.error) return patch(log, empty("Nothing to show", view.error));
-    const following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END;
     const working = view.working && h("p.working", { key: "working", role: "status", "aria-label": "Towel is working" }, h("i"), h("i"), h("i"));
     patch(title, view.title);
-    patch(log, more, view.items.map((m) => message(m, id)), working);
-    if (following) scroller.scrollTop = scroller.scrollHeight;
+    patch(log, more, view.items.map((m, i) => message(m, view.items[i - 1], id)), working);
   });
   const form = composer(id);
-  form.addEventListener("input", () => (scroller.scrollTop = scroller.scrollHeight));
+  form.addEventListener("input", () => (scroller.scrollTop = 0));
   return [title, scroller, form];
 }

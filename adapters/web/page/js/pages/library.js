@@ -22,7 +22,8 @@ export function library({ signal }) {
   const results = h(".stack");
   const search = h("input", { type: "search", "aria-label": "Search", placeholder: "Name or description" });
   watch("library", signal, (view) => {
-    search.oninput = () => patch(results, problems(view.problems) || h("p.small", "No file has a mistake."), shelves(view.entries, search.value));
+    const verdict = () => problems(view.problems) || h("p.small", "No file has a mistake.");
+    search.oninput = () => patch(results, !search.value && verdict(), shelves(view.entries, search.value));
     search.oninput();
   });
   return [heading("Library", "What can be run. An edit to a file shows here at once, and applies to the next run."), h(".filters", search), results];

@@ -33,7 +33,7 @@ function render({ total, days, channels, people, limits }) {
     ? [
       h(".tiles", tile("Today", total.today), tile("Last 30 days", total.month)),
       section("By day", chart(days, total.month.usd ? "usd" : "tokens")),
-      h(".columns", accounts("Dearest channels", channels), accounts("Dearest people and triggers", people)),
+      h(".columns", accounts("Top channels", channels), accounts("Top people and triggers", people)),
     ]
     : empty("Nothing has been spent", about.rehearsal ? "Rehearsals are free." : "Model calls show here as they are made.");
   return [spent, section("Budgets", table(["For", "Limit"], Object.entries(BUDGETS).map(([name, label]) => [label, limits[name] ?? "unlimited"])))];
