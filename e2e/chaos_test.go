@@ -61,7 +61,9 @@ type harm struct {
 }
 
 func TestChaos(t *testing.T) {
+	t.Parallel()
 	t.Run("sqlite", func(t *testing.T) {
+		t.Parallel()
 		c := newChaos(t, 1)
 		c.rage(func() {})
 		archive, err := sqlite.OpenReader(t.Context(), filepath.Join(c.dir, "towel.db"))
@@ -69,6 +71,7 @@ func TestChaos(t *testing.T) {
 		c.judge(archive)
 	})
 	t.Run("redis", func(t *testing.T) {
+		t.Parallel()
 		url, outage := chaosRedis(t)
 		c := newChaos(t, 3, "TOWEL_STORE="+url)
 		c.rage(outage)

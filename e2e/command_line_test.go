@@ -56,7 +56,7 @@ func TestRunPassesAFilesArgumentsAsTheyAre(t *testing.T) {
 
 func TestServeNamesWhatIsMissing(t *testing.T) {
 	t.Parallel()
-	newHome(t, nil).towel("").is(t, 2, "SLACK_BOT_TOKEN", "towel chat")
+	newHome(t, nil, "TOWEL_CONSOLE=false").towel("").is(t, 2, "SLACK_BOT_TOKEN", "DISCORD_BOT_TOKEN")
 	newHome(t, map[string]string{"towel.yaml": "admin: [U1]"}).towel("", "serve").is(t, 2, `towel.yaml:1:1: unknown key "admin"; did you mean "admins"?`)
 }
 

@@ -52,7 +52,7 @@ func TestMetricsAndLogsNameRunsAndHoldNoText(t *testing.T) {
 
 func TestAStoreThatIsUnfitIsExplained(t *testing.T) {
 	t.Parallel()
-	using := func(url string) *home { return newHome(t, nil, "TOWEL_STORE="+url) }
+	using := func(url string) *home { return newHome(t, nil, "TOWEL_STORE="+url, "TOWEL_CONSOLE=false") }
 
 	evicting := using(redistest.Start(t, "maxmemory-policy volatile-lru").URL("towel"))
 	require.Regexp(t, `FAIL store .* set maxmemory-policy noeviction`, evicting.towel("", "doctor").stdout)

@@ -54,6 +54,7 @@ result: { text: Triage is finished. }
 
 // TestTriggers plays each scene against the deploy example.
 func TestTriggers(t *testing.T) {
+	t.Parallel()
 	for platform, newChat := range map[string]func(*testing.T) fakechat.Platform{
 		"slack":   func(t *testing.T) fakechat.Platform { return slacktest.New(t, slacktest.SocketMode) },
 		"discord": func(t *testing.T) fakechat.Platform { return discordtest.New(t) },
