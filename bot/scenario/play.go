@@ -33,6 +33,7 @@ type player struct {
 func (sc Scenario) Play(simulation *sim.Sim, trace Tracer) diag.List {
 	id := cmp.Or(sc.As, sim.Requester.ID)
 	p := &player{Sim: simulation, person: port.Person{ID: id, Name: id}}
+	p.Reloads = false
 	if refusal := p.start(sc); refusal != nil {
 		p.expectEnd(sc.Expect, refused, engines.Result{Text: markdown.PlainText(refusal.Reason)})
 		return p.List

@@ -48,6 +48,7 @@ func (r Rehearsal) DeadEnd(ctx context.Context) (paths int, reason string) {
 		// An option that no path has taken goes ahead of new combinations.
 		next := max(slices.IndexFunc(queue, func(d detour) bool { return !tried[d.option] }), 0)
 		t := &take{Rehearsal: r, Sim: sim.Over(r.Library, r.Tools), ctx: ctx, script: queue[next].script, guessed: r.MadeUpParams}
+		t.Reloads = false
 		queue = slices.Delete(queue, next, next+1)
 		t.play()
 		if t.proven {

@@ -1,8 +1,5 @@
 // Package sim runs the real engines in a real session with no I/O. Its user
 // plays the models, the tools, the people and the clock.
-//
-// The session is written out and read back after every step, so whatever works
-// here also works across a restart.
 package sim
 
 import (
@@ -33,6 +30,9 @@ type Sim struct {
 	Now time.Time
 	// Posted is all that the thread has been sent, edits included.
 	Posted []session.Item
+	// Reloads, on by default, reads the session back after every step, so that what
+	// works here also works across a restart. A step then costs as much as the past.
+	Reloads bool
 
 	env     *session.Env
 	caller  *models.Caller
@@ -49,7 +49,7 @@ func New(config library.Config, registry *tools.Registry) *Sim {
 
 // Over returns an empty thread that finds its recipes in a library, and stores nothing there.
 func Over(l *library.Library, registry *tools.Registry) *Sim {
-	sim := &Sim{Now: time.Date(2030, 1, 7, 9, 0, 0, 0, time.UTC), records: records{}, caller: &models.Caller{Tools: registry.Offered}}
+	sim := &Sim{Now: time.Date(2030, 1, 7, 9, 0, 0, 0, time.UTC), Reloads: true, records: records{}, caller: &models.Caller{Tools: registry.Offered}}
 	sim.env = &session.Env{
 		Store: sim.records, Library: l.Fork(func(c *library.Config) { c.Store = sim.records }), Presenter: present.Presenter{}, Steward: steward{},
 		Models: &budget.Guard{}, Tools: registry, Log: slog.Default(),
@@ -66,16 +66,17 @@ func (sim *Sim) open(id string) {
 	sim.s.Place = port.Place{Platform: "sim", Channel: "channel", Thread: "thread"}
 }
 
-// Session is for reading. It and all it holds are replaced by the next Do.
+// Session is for reading. It and all it holds may be replaced by the next Do.
 func (sim *Sim) Session() *session.Session { return sim.s }
 
-// Do makes one step, delivers the outbox and the mail, and reloads the session.
+// Do makes one step, and delivers the outbox and the mail.
 func (sim *Sim) Do(change func(*session.Session)) error {
 	id, err := sim.s.ID, sim.step(change)
+	reload := sim.Reloads || len(sim.mail) > 0 // delivering leaves the session for others
 	for err == nil && len(sim.mail) > 0 {
 		err = sim.deliver()
 	}
-	if err == nil {
+	if err == nil && reload {
 		sim.s, err = session.Load(context.Background(), sim.env, id)
 	}
 	return err
