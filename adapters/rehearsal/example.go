@@ -7,6 +7,7 @@ import (
 	"math"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 
 	"towel/adapters/modelapi"
@@ -16,7 +17,8 @@ import (
 )
 
 const (
-	variants = 8
+	variants   = 8
+	wholeReply = "reply"
 	// mostValues bounds an example whose schema asks for millions of items or characters.
 	mostValues = 10_000
 )
@@ -30,7 +32,7 @@ func example(text []byte) (string, error) {
 		plain, unfolding := modelapi.Plain(source)
 		for variant := 0; variant < variants && validator != nil && unfolding == nil; variant++ {
 			w := writer{sparse: variant%2 == 1, left: mostValues}
-			candidate := codec.Encode(w.value(plain, "reply", variant/2))
+			candidate := codec.Encode(w.value(plain, wholeReply, variant/2))
 			if err = validator.Validate(candidate); err == nil {
 				return string(candidate), nil
 			}
@@ -77,7 +79,7 @@ func (w *writer) value(s modelapi.Schema, name string, n int) any {
 	case len(options) > 0:
 		return options[n%len(options)]
 	case s.Is("object") || s["type"] == nil && (s.Properties() != nil || s.Required() != nil):
-		return w.object(s, n)
+		return w.object(s, name, n)
 	case s.Is("array"):
 		return w.array(s, name, n)
 	case s.Is("integer"):
@@ -92,14 +94,18 @@ func (w *writer) value(s modelapi.Schema, name string, n int) any {
 	return w.text(s, name, n)
 }
 
-func (w *writer) object(s modelapi.Schema, n int) map[string]any {
-	object := map[string]any{}
-	for _, name := range s.Required() {
-		object[name] = w.value(s.Properties()[name], name, n)
+func (w *writer) object(s modelapi.Schema, name string, n int) map[string]any {
+	object, keys := map[string]any{}, s.Required()
+	if !w.sparse {
+		keys = slices.AppendSeq(slices.Clone(keys), maps.Keys(s.Properties()))
 	}
-	for name, property := range s.Properties() {
-		if _, done := object[name]; !done && !w.sparse {
-			object[name] = w.value(property, name, n)
+	for _, key := range keys {
+		if _, done := object[key]; !done {
+			called := key
+			if key == "text" && name != wholeReply {
+				called = name // which says more
+			}
+			object[key] = w.value(s.Properties()[key], called, n)
 		}
 	}
 	return object

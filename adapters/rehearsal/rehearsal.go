@@ -13,7 +13,9 @@ import (
 	"towel/internal/markdown"
 )
 
-const tour = `**Rehearsal:** no model is configured, so I can't answer “%s”. Everything else is real. Try:
+const label = "**Rehearsal:**"
+
+const tour = label + ` no model is configured, so I can't answer “%s”. Everything else is real. Try:
 
 - ` + "`//council Should we deploy on Fridays?`" + ` for three views and a synthesis
 - ` + "`//run waterfall-feature Add a dark mode`" + ` for a plan that waits for your approval
@@ -43,16 +45,17 @@ func answer(r port.Request) (string, error) {
 	if hostsThread := slices.ContainsFunc(r.Tools, func(t port.ToolSpec) bool { return t.Name == "process_create" }); hostsThread {
 		return fmt.Sprintf(tour, asked), nil
 	}
-	return fmt.Sprintf("**Rehearsal:** a model's answer to “%s” would stand here.", asked), nil
+	return fmt.Sprintf("%s a model's answer to “%s” would stand here.", label, asked), nil
 }
 
 // opening returns the first words of a message, as Markdown.
 func opening(m engines.Message) string {
 	const mostWords = 16
 	line, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(m.Text, "["+m.Speaker+"] ")), "\n")
+	line, _, quotesItself := strings.Cut(line, label)
 	words := strings.Fields(fmt.Sprintf("%.200s", line))
-	if len(words) > mostWords {
-		words = append(words[:mostWords], "…")
+	if len(words) > mostWords || quotesItself {
+		words = append(words[:min(len(words), mostWords)], "…")
 	}
 	return markdown.Escape(strings.Join(words, " "))
 }

@@ -29,7 +29,7 @@ func (s *step) gathered(passages []Passage) {
 	passages = passages[:len(passages)-leftOut]
 	if s.Status == Gathering {
 		s.Status, s.At, s.Iterations = Classifying, Gathering, append(s.Iterations, Iteration{Phase: Classifying, At: s.p.Now})
-		if s.classify(passages); s.Pending > 0 {
+		if s.classify(passages); len(s.Reading) > 0 {
 			return
 		}
 	}
@@ -40,28 +40,27 @@ func (s *step) gathered(passages []Passage) {
 }
 
 func (s *step) classify(passages []Passage) {
-	asked := map[string]bool{}
+	s.Reading = map[string]string{}
 	for _, passage := range passages {
-		if passage.Findings == nil && !asked[passage.Hash] {
+		if passage.Findings == nil {
 			var b brief
 			b.add("manual", passage.Text)
-			s.emit(engines.Start{Key: classifyKey + "/" + passage.Hash, Recipe: Classifier, Goal: b.text(), Params: map[string]any{"schema": findingsSchema}})
-			asked[passage.Hash] = true
+			s.emit(engines.Start{Key: classifyKey + "/" + passage.Path, Recipe: Classifier, Goal: b.text(), Params: map[string]any{"schema": findingsSchema}})
+			s.Reading[passage.Path] = passage.Hash
 		}
 	}
-	s.Pending = len(asked)
 }
 
-func (s *step) classified(hash string, e engines.ChildEnded) {
+func (s *step) classified(path string, e engines.ChildEnded) {
 	if e.Outcome != engines.Done {
-		s.onePassageLess()
+		s.doneWith(path)
 		return
 	}
-	s.call(keepKey+"/"+hash, KeepTool, Passage{Hash: hash, Findings: append([]Finding{}, decode[Passage](e.Data).Findings...)})
+	s.call(keepKey+"/"+path, KeepTool, Passage{Hash: s.Reading[path], Findings: append([]Finding{}, decode[Passage](e.Data).Findings...)})
 }
 
-func (s *step) onePassageLess() {
-	if s.Pending--; s.Pending == 0 {
+func (s *step) doneWith(path string) {
+	if delete(s.Reading, path); len(s.Reading) == 0 {
 		s.gather()
 	}
 }

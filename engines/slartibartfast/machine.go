@@ -61,7 +61,9 @@ type machine struct {
 	// Answers holds what people said of assumptions, by text.
 	Answers  map[string]bool `json:"answers,omitempty"`
 	OneByOne bool            `json:"oneByOne,omitempty"`
-	// Pending counts the manuals being read, or the parts being written.
+	// Reading holds the hashes of the passages that are being classified, by path.
+	Reading map[string]string `json:"reading,omitempty"`
+	// Pending counts the parts that are being written.
 	Pending int    `json:"pending,omitempty"`
 	Parts   []part `json:"parts,omitempty"`
 
@@ -176,7 +178,7 @@ func (s *step) toolReturned(e engines.ToolReturned) {
 	kind, rest, _ := strings.Cut(e.Key, "/")
 	switch result := []byte(e.Text); {
 	case kind == keepKey:
-		s.onePassageLess()
+		s.doneWith(rest)
 	case kind == auditKey:
 		s.audited(rest) // a plan is no worse for a missing record
 	case kind == saveKey:

@@ -74,7 +74,7 @@ func (m *machine) noteOn(phase Phase) string {
 	case sentBack > 0:
 		return counted(sentBack, "correction")
 	case phase == Classifying && m.Status == Classifying:
-		return fmt.Sprintf("%d to go", m.Pending)
+		return fmt.Sprintf("%d to go", len(m.Reading))
 	case phase == Proposing && m.Status == Proposing && m.Pending > 0:
 		return "writing " + counted(m.Pending, "recipe") + " for it"
 	}

@@ -97,7 +97,7 @@ func newRig(t *testing.T, files fs.FS) *rig {
 		operators("wipe", "Empties a database.", port.ToolPolicy{OnlyFrom: []string{"reset"}}),
 	)
 	r.Sim = sim.Over(l, r.tools)
-	r.shelf = documents.In(db, r.Session().Place)
+	r.Reloads, r.shelf = true, documents.In(db, r.Session().Place)
 	return r
 }
 
