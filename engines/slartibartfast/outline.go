@@ -67,7 +67,7 @@ func sentences(n *strategies.Node) (all []string) {
 	case n.Worker != nil && n.Worker.Input.IsZero():
 		say("%s works on it.", markdown.CodeSpan(n.Worker.Recipe.Written))
 	case n.Worker != nil:
-		say("%s is told “%s”", markdown.CodeSpan(n.Worker.Recipe.Written), opening(n.Worker.Input.Written))
+		say("%s is told “%s”", markdown.CodeSpan(n.Worker.Recipe.Written), opening(readable(n.Worker.Input)))
 	case n.Tool != nil:
 		say("Calls %s.", markdown.CodeSpan(n.Tool.Name.Value))
 	case n.Wait > 0:
@@ -82,7 +82,7 @@ func sentences(n *strategies.Node) (all []string) {
 		say("In order.")
 	}
 	if n.Checkpoint != nil {
-		say("**Asks for %s:** “%s”", n.Checkpoint.Type, opening(n.Checkpoint.Message.Written))
+		say("**Asks for %s:** “%s”", n.Checkpoint.Type, opening(readable(n.Checkpoint.Message)))
 	}
 	if n.Gate != nil && !slices.ContainsFunc(n.Flags(strategies.Completed), n.Gate.Names) {
 		say("Goes on only with %s.", markdown.CodeSpan(n.Gate.String()))
@@ -96,6 +96,16 @@ func sentences(n *strategies.Node) (all []string) {
 		}
 	}
 	return all
+}
+
+// readable puts words in place of a text's references.
+func readable(t strategies.Text) string {
+	return t.Render(func(ref *strategies.Ref) (any, bool) {
+		if ref.Node != nil {
+			return "‹from " + ref.Node.Name + "›", true
+		}
+		return "‹" + strings.Join(ref.Path, ".") + "›", true
+	})
 }
 
 func wayOut(label string, move *strategies.Action) string {

@@ -26,6 +26,7 @@ func (s *step) inWords() string {
 		}
 		return markdown.CodeSpan(tool)
 	}))
+	add("The request, as understood:", markdown.Escape(s.Goal.Framed))
 	add("It assumes:", s.assumptions(true))
 	add("It does not assume:", s.assumptions(false))
 	if s.Rehearsed > 0 {
