@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 
 	"github.com/alecthomas/kong"
 )
@@ -22,6 +23,8 @@ type commandLine struct {
 func main() {
 	var cli commandLine
 	command := kong.Parse(&cli, kong.Name("chatbench"))
+	// Ctrl-C reaches the bot too. That fails the trial, which then stops its database.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	shop, err := openWorkshop(cli.Towel)
 	if err == nil {
 		err = errors.Join(command.Run(shop), shop.close())
