@@ -121,7 +121,7 @@ func (p Parameter) convert(n *yamldoc.Node, problems *diag.List) any {
 	var wrong diag.List
 	value := p.Type.convert(n, &wrong)
 	if len(p.Enum) > 0 && len(wrong) == 0 {
-		i := slices.IndexFunc(p.Enum, func(choice string) bool { return yamldoc.Fold(choice) == yamldoc.Fold(n.Text) })
+		i := indexFolded(p.Enum, n.Text)
 		if i < 0 {
 			wrong.Errorf(n.Pos, "expected one of %s, found %.40q", strings.Join(p.Enum, ", "), n.Text)
 		} else if _, isText := value.(string); isText {

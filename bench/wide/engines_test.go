@@ -32,7 +32,7 @@ var engineJobs = []*job{
 	{
 		name: "standing-council", unit: "turns", usual: 1, through: talkingWays, posts: 4,
 		library: func(int) files { return council(3, "pattern: council\n  sessionMode: true") },
-		model: func(size int, r fakemodel.Request) fakemodel.Reply {
+		model: func(_ int, r fakemodel.Request) fakemodel.Reply {
 			if isHead(r) {
 				return fakemodel.Reply{Text: sentence}
 			}
