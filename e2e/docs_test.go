@@ -213,10 +213,12 @@ func TestManualAndSourceHaveTheSameVariables(t *testing.T) {
 	assert.Subset(t, listed, captures(`"`+ours+`"`, product...))
 	assert.Subset(t, captures(`"([A-Z_]+)"`, product...), listed)
 
-	read := captures(`"`+ours+`"`, all...)
+	known := captures(`"`+ours+`"`, all...)
+	for _, page := range pages {
+		known = append(known, captures(`Env: (\w+)`, page.examples...)...) // named by the reader's towel.yaml
+	}
 	for path, page := range pages {
-		chosenByTheReader := captures(`Env: (\w+)`, page.code...)
-		assert.Subset(t, slices.Concat(read, chosenByTheReader), captures(`\b`+ours, page.code...), path)
+		assert.Subset(t, known, captures(`\b`+ours, page.code...), path)
 	}
 }
 
