@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/cenkalti/backoff/v5"
@@ -42,6 +43,8 @@ type job struct {
 	spec   engines.Spec
 	run    session.Run
 	usable []tools.Tool
+	// answered says that a person has answered a card of a plan in the run.
+	answered bool
 }
 
 // Register adds the tools to the workshop's registry.
@@ -87,13 +90,16 @@ func (w *Workshop) jobFor(s *session.Session, work *session.Work) *job {
 	for each := range w.Tools.Usable(s, p) {
 		j.usable = append(j.usable, each)
 	}
+	j.answered = work.Tool.Tool == slartibartfast.ReadTool && slices.ContainsFunc(s.AuditOf(&j.run), func(e session.Entry) bool {
+		return e.Card != nil && e.Process != p.ID && e.Answer.By != engines.Actor{}
+	})
 	return j
 }
 
 func (j *job) shelf() documents.Shelf { return documents.In(j.Store, j.Place) }
 
 func (j *job) read(ctx context.Context, r slartibartfast.Reading) (slartibartfast.Reading, error) {
-	r.Texts, r.Acted = map[string]string{}, j.run.Acted
+	r.Texts, r.Acted = map[string]string{}, j.run.Acted || j.answered
 	inventory := j.Library.At(ctx, j.Place)
 	for _, each := range r.Paths {
 		d, err := j.shelf().Read(ctx, each, 0)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,7 +61,9 @@ func (j *job) vet(ctx context.Context, t slartibartfast.Trial) (v slartibartfast
 	})
 	inventory := trial.At(ctx, j.Place)
 	problems := trial.Check(inventory, recipes.FindRunnable(inventory, t.Ref.Name))
-	if inventory.Err() != nil || problems.Err() != nil {
+	// A warning would reach nobody later, and a model can mend one now.
+	ownWarning := func(p diag.Problem) bool { return p.Pos.File != nil && p.Pos.File.Path == t.Ref.GeneratedPath() }
+	if inventory.Err() != nil || problems.Err() != nil || slices.ContainsFunc(problems, ownWarning) {
 		var report strings.Builder
 		problems.Print(&report)
 		v.Mistakes = report.String()

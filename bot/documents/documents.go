@@ -208,11 +208,12 @@ type Edit struct {
 
 // Write makes the next version of a document. Writers that race each get one.
 func (s Shelf) Write(ctx context.Context, e Edit) (v Version, err error) {
-	if e.Path, err = cleanPath(e.Path); err != nil {
-		return v, err
+	clean := WritablePath
+	if e.Generated {
+		clean = cleanPath
 	}
-	if inLibrary(e.Path) && !e.Generated {
-		return v, refuse("%q lies in a folder of the library, where documents cannot be written. Use another, such as drafts/.", e.Path)
+	if e.Path, err = clean(e.Path); err != nil {
+		return v, err
 	}
 	for {
 		if v, err = s.tryWrite(ctx, e); !errors.Is(err, store.ErrConflict) {

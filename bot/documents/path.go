@@ -33,6 +33,15 @@ func cleanPath(written string) (string, error) {
 	return path.Join(parts...), nil
 }
 
+// WritablePath returns the clean form of a path, or why a run cannot write there.
+func WritablePath(written string) (string, error) {
+	clean, err := cleanPath(written)
+	if err == nil && inLibrary(clean) {
+		err = refuse("%q lies in a folder of the library, where documents cannot be written. Use another, such as drafts/.", clean)
+	}
+	return clean, err
+}
+
 // inLibrary takes a clean path. Windows drops the dots that end a folder's name.
 func inLibrary(clean string) bool {
 	parts := strings.Split(strings.ToLower(clean), "/")

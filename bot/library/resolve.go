@@ -33,7 +33,14 @@ func (l *Library) resolve(ctx context.Context, r session.Request, c *check) (_ s
 	}
 	recipe, report := c.visit(d, yamldoc.From(r.Params), r.Caller, diag.Pos{})
 	l.checkScripts(ctx, c, r.Pins)
-	if refusal := c.refusal(r, recipe, report); refusal != nil {
+	refusal := c.refusal(r, recipe, report)
+	if refusal != nil && refusal.Missing == nil {
+		return session.Launch{}, refusal
+	}
+	if chosen := l.forbiddenChoice(r, d, c); chosen != nil {
+		return session.Launch{}, refuse("You may not use %s here. An operator can grant it under access in towel.yaml.", markdown.Escape(chosen.Name))
+	}
+	if refusal != nil {
 		return session.Launch{}, refusal
 	}
 	for _, policy := range c.policies {
@@ -42,9 +49,6 @@ func (l *Library) resolve(ctx context.Context, r session.Request, c *check) (_ s
 				return session.Launch{}, refuse("%s cannot be started. %s", markdown.Escape(recipe.Name), why)
 			}
 		}
-	}
-	if chosen := l.forbiddenChoice(r, d, c); chosen != nil {
-		return session.Launch{}, refuse("You may not use %s here. An operator can grant it under access in towel.yaml.", markdown.Escape(chosen.Name))
 	}
 	launch := session.Launch{Recipe: refOf(d).String(), Params: r.Params, Caller: r.Caller, Pins: map[string]string{}}
 	for ref, found := range c.found {

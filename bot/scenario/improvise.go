@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"towel/bot/documents"
 	"towel/bot/port"
 	"towel/bot/session"
 	"towel/engines"
@@ -51,8 +52,15 @@ func (t *take) toolResult(w *session.Work) error {
 	if t.Tools.OnlyComputes(w.Tool.Tool) {
 		return t.Perform(w, t.Tools.Prepare(t.Session(), w)(t.ctx).Event, session.Spend{})
 	}
-	t.guessed = t.guessed || w.Tool.Tool != strategies.WriteTool
-	return t.Perform(w, engines.ToolReturned{Key: w.Key, Text: madeUp}, session.Spend{})
+	returned := engines.ToolReturned{Key: w.Key, Text: madeUp}
+	var args struct{ Path string }
+	_ = json.Unmarshal([]byte(w.Tool.Args), &args) // only a write has to have one
+	if w.Tool.Tool != strategies.WriteTool {
+		t.guessed = true
+	} else if _, err := documents.WritablePath(args.Path); err != nil {
+		returned.Text, returned.Failure = err.Error(), engines.ToolBroke
+	}
+	return t.Perform(w, returned, session.Spend{})
 }
 
 func (t *take) answer(w *session.Work) engines.Answer {

@@ -35,7 +35,7 @@ type Rehearsal struct {
 	MadeUpParams bool
 }
 
-// DeadEnd returns how many paths it tried, and why the plan cannot work if that
+// DeadEnd returns how many paths it followed to their end, and why the plan cannot work if that
 // is proven. What might be an artefact of a made-up value proves nothing.
 func (r Rehearsal) DeadEnd(ctx context.Context) (paths int, reason string) {
 	var (
@@ -44,15 +44,17 @@ func (r Rehearsal) DeadEnd(ctx context.Context) (paths int, reason string) {
 		failure string
 		hopeful bool
 	)
-	for ; len(queue) > 0 && paths < mostPaths && ctx.Err() == nil; paths++ {
+	for takes := 0; len(queue) > 0 && takes < mostPaths && ctx.Err() == nil; takes++ {
 		// An option that no path has taken goes ahead of new combinations.
 		next := max(slices.IndexFunc(queue, func(d detour) bool { return !tried[d.option] }), 0)
 		t := &take{Rehearsal: r, Sim: sim.Over(r.Library, r.Tools), ctx: ctx, script: queue[next].script, guessed: r.MadeUpParams}
 		t.Reloads = false
 		queue = slices.Delete(queue, next, next+1)
-		t.play()
+		if t.play(); t.Result() != nil {
+			paths++
+		}
 		if t.proven {
-			return paths + 1, t.account()
+			return paths, t.account()
 		}
 		for _, option := range t.taken {
 			tried[option] = true
@@ -138,19 +140,23 @@ func (t *take) judge(result engines.Result) {
 	_, spec := s.Engine(s.Process(t.Run().Root()))
 	plan, calls := t.PlanOf(spec), s.AuditOf(t.Run())
 	t.failure = markdown.PlainText(result.Text)
-	t.proven = result.Stuck && (!t.guessed || !hasConditions(plan)) ||
+	t.proven = result.Stuck && (!t.guessed || !steersByValues(plan)) ||
 		slices.ContainsFunc(calls, func(call session.Entry) bool { return call.Failure == engines.ToolDenied })
 	failedOnMadeUp := func(call session.Entry) bool {
 		return call.Failure != "" && strings.Contains(string(call.Args), madeUp)
 	}
 	t.guessed = t.guessed || t.madeUpData || strings.Contains(t.failure, madeUp) || slices.ContainsFunc(calls, failedOnMadeUp)
 	t.proven = t.proven || !t.guessed && slices.ContainsFunc(calls, func(call session.Entry) bool { return call.Failure == engines.ToolBroke })
-	t.guessed = t.guessed || plan != nil && hasConditions(plan)
+	t.guessed = t.guessed || plan != nil && steersByValues(plan)
 }
 
-func hasConditions(plan *strategies.Plan) bool {
+// steersByValues reports whether what a tool or a model says can choose the way, beyond its cases.
+func steersByValues(plan *strategies.Plan) bool {
+	copies := func(a *strategies.Action) bool {
+		return slices.ContainsFunc(a.Flags, func(flag strategies.Assignment) bool { return len(flag.Value.Refs) > 0 })
+	}
 	return plan == nil || slices.ContainsFunc(plan.Nodes, func(n *strategies.Node) bool {
-		return slices.ContainsFunc(n.Branches(), func(b *strategies.Branch) bool { return b.When != nil })
+		return slices.ContainsFunc(n.Branches(), func(b *strategies.Branch) bool { return b.When != nil || slices.ContainsFunc(b.Actions, copies) })
 	})
 }
 

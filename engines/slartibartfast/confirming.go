@@ -78,3 +78,9 @@ func (s *step) accept() {
 	}
 	s.enter(Gathering)
 }
+
+// dropped lists the assumptions that were not accepted.
+func (s *step) dropped() string {
+	dropped := slices.DeleteFunc(slices.Clone(s.Goal.Assumed), func(c Criterion) bool { return slices.Contains(s.AcceptanceCriteria, c) })
+	return lines(dropped, func(c Criterion) string { return "- " + c.Text })
+}

@@ -25,9 +25,12 @@ func (s *step) fail(reason string) {
 }
 
 func (s *step) finish(status Phase, outcome engines.Outcome, text string) {
-	s.Status, s.Saving, s.Over = status, nil, true
+	s.Status, s.Closing, s.Saving, s.Over = status, outcome, nil, true
 	result := engines.Result{Outcome: outcome, Text: strings.TrimSpace(text), Data: codec.Encode(s.Audit), Calls: s.CallsMade}
-	if s.Recipe != "" && s.p.Root {
+	if s.Passed != 0 && s.p.Root {
+		if s.Recipe == "" {
+			result.Text = strings.TrimSpace(result.Text + "\n\nThe buttons are for the last draft that passed.")
+		}
 		revision := "." + strconv.Itoa(s.Revision)
 		if len(s.Needs) == 0 {
 			result.Actions = []engines.Action{{Label: "Run", Command: runCommand + revision}}
@@ -43,8 +46,12 @@ func (s *step) finish(status Phase, outcome engines.Outcome, text string) {
 }
 
 func (s *step) stop(e engines.Stop) {
-	if s.Saving != nil && !s.Saving.Unasked {
-		s.finish(Done, engines.Done, "Saving was stopped.")
+	switch {
+	case s.Saving != nil && !s.Saving.Unasked:
+		s.finish(s.Status, s.Closing, "Saving was stopped.")
+		return
+	case s.Closing != "": // only the audit was left to write
+		s.audited(atTheEnd)
 		return
 	}
 	if child, stopped := e.Children[executeKey]; stopped {
@@ -55,7 +62,7 @@ func (s *step) stop(e engines.Stop) {
 
 // retry renews the allowances, and goes on with a plan that had begun.
 func (s *step) retry() {
-	s.RecoveryCount, s.CallsMade, s.FailureReason, s.Over = 0, 0, "", false
+	s.RecoveryCount, s.CallsMade, s.FailureReason, s.Over, s.Closing = 0, 0, "", false, ""
 	if s.At == Executing && s.Child != "" && s.ChildOutcome != engines.Done {
 		s.Status = Executing
 		s.emit(engines.RetryChild{Key: executeKey, Child: s.Child})
@@ -73,17 +80,20 @@ func (s *step) command(e engines.Command) {
 	switch {
 	case !s.Over:
 		s.aside("This run is still at work. Its last message will have those buttons again.")
-	case revision != strconv.Itoa(s.Revision) || s.Recipe == "":
+	case revision != strconv.Itoa(s.Revision) || s.Passed == 0:
 		s.aside("That button belongs to an earlier draft. Use those under the newest.")
 	case verb == runCommand:
+		s.backToPassed()
 		s.renew(Executing)
 		s.launch()
 	case verb == changeCommand && text != "":
+		s.backToPassed()
 		s.renew(LoadingExisting)
 		s.Changes, s.Existing = append(s.Changes, text), s.notes.Keep(s.Draft.Text)
 		s.Draft, s.Recipe, s.Path, s.SavedAs, s.Termination = nil, "", "", "", nil
 		s.enter(Framing)
 	case verb == saveCommand && plainName.MatchString(name) && len(name) <= longestName:
+		s.backToPassed()
 		s.Over = false
 		s.save(saving{Name: name})
 	case verb == saveCommand:
@@ -93,5 +103,15 @@ func (s *step) command(e engines.Command) {
 
 // renew begins more work for a person who has asked for it.
 func (s *step) renew(phase Phase) {
-	s.Status, s.At, s.Recovery, s.RecoveryCount, s.CallsMade, s.FailureReason, s.Over = phase, phase, nil, 0, 0, "", false
+	s.Status, s.At, s.Recovery, s.RecoveryCount, s.CallsMade, s.FailureReason = phase, phase, nil, 0, 0, ""
+	s.Over, s.Closing = false, ""
+}
+
+// backToPassed gives up a draft that never passed, but not the record of trying.
+func (s *step) backToPassed() {
+	if s.Recipe == "" {
+		passed := decode[Audit]([]byte(s.notes.Read(s.Passed)))
+		passed.Status, passed.Iterations, passed.Calls, passed.Rationales = Done, s.Iterations, s.Calls, s.Rationales
+		s.Audit, s.At, s.Closing = passed, Persisting, engines.Done
+	}
 }

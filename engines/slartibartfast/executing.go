@@ -22,7 +22,7 @@ func (s *step) execute() {
 	}
 	s.offerFile(s.Draft.Name)
 	s.card(againKey, engines.Card{
-		Type: engines.Approval, Title: "The last try has already had effects. Run the corrected version too?",
+		Type: engines.Approval, Title: "The last try has already had effects or answers. Run the corrected version too?",
 		Body: s.inWords(), Yes: "Run it", No: "Don't run it", ButtonsOnly: true,
 	})
 }
@@ -37,7 +37,7 @@ func (s *step) againAnswered(a engines.Answer) {
 
 func (s *step) launch() {
 	s.Child, s.ChildOutcome = "", ""
-	s.emit(engines.Start{Key: executeKey, Recipe: s.Recipe, Goal: s.UserDescription, Origin: recipes.Model, SeesThread: true, Fresh: true})
+	s.emit(engines.Start{Key: executeKey, Recipe: s.Recipe, Goal: s.task(), Origin: recipes.Model, SeesThread: true, Fresh: true})
 }
 
 func (s *step) executed(e engines.ChildEnded) {

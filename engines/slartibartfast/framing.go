@@ -10,6 +10,7 @@ import (
 	"towel/engines"
 	"towel/internal/markdown"
 	"towel/recipes"
+	"towel/strategies"
 )
 
 func (s *step) survey() { s.call(surveyKey, SurveyTool, struct{}{}) }
@@ -20,7 +21,7 @@ func (s *step) surveyed(survey Survey) {
 	inventory.add("tools", cmp.Or(lines(survey.Tools, Offer.line), "There are none."))
 	s.Inventory, s.Saved, s.Asking = s.notes.Keep(inventory.text()), survey.Saved, nil
 	for _, tool := range survey.Tools {
-		if tool.Asks {
+		if s.MayWrite = s.MayWrite || tool.Name == strategies.WriteTool; tool.Asks {
 			s.Asking = append(s.Asking, tool.Name)
 		}
 	}

@@ -30,6 +30,8 @@ func TestBinding(t *testing.T) {
 		{"criteria-exist", `sg2 serves "cr3"`, subgoals("", `, "criterionRefs": ["cr3"]`), subgoals("", `, "criterionRefs": ["cr2"]`)},
 		{"firm-evidence", "sg1 rests only on opinions", subgoals(`, "evidenceRefs": ["cl3"]`), subgoals(`, "evidenceRefs": ["cl3", "cl4"]`)},
 		{"coverage", "No subgoal serves cr2 (It is short.)", subgoals(`, "criterionRefs": ["cr1"]`), subgoals(`, "criterionRefs": ["cr1"]`, `, "criterionRefs": ["cr2"]`)},
+		{"paths", "no plan can write under manuals/", subgoals(`, "writes": ["Manuals/new.md"]`), subgoals("")},
+		{"paths", "no exact path", subgoals(`, "writes": ["reports/<date>.md"]`), subgoals("")},
 		{"speculation", "33% of the subgoals are speculative, and at most 30% may be", subgoals("", "", guess), subgoals("", "", "", guess)},
 	} {
 		t.Run(c.rule, func(t *testing.T) {
@@ -71,6 +73,11 @@ func TestValidating(t *testing.T) {
 		{"no plan", "shape", "needs params.strategyPlanYaml", "name: announce\nengine: vogon\nparams: { strategy: waterfall }", sound},
 		{"a misspelt key", "loads", `"checkpoint"`, plan(`- { name: ask, chekpoint: { type: approval } }`), sound},
 		{"an invented recipe", "loads", `no recipe "analyse"; did you mean "analyze"`, plan(`- { name: write, worker: analyse }`), plan(`- { name: write, worker: analyze }`)},
+		{"a phase that is never reached", "loads", "warning", plan("- { name: one, worker: ford, postActions: [exitStrategy: ok] }\n- { name: ask, checkpoint: { type: approval } }"), sound},
+		{
+			"a path in the library", "rehearsal", "lies in a folder of the library", strings.Replace(saving("Text."), "notes.md", "manuals/notes.md", 1),
+			plan("- { name: look, tool: health, postActions: [setFlag: { fine: \"${phases.look.output.ok}\" }], gate: { requires: [fine] } }"),
+		},
 		{"an invented tool", "loads", `no tool "tweet"`, plan(`- { name: post, tool: tweet }`), plan(`- { name: look, tool: health }`)},
 		{"a tool for other plans", "loads", `no tool "wipe"`, plan(`- { name: clear, tool: wipe }`), sound},
 		{"granting a tool", "loads", "only the operator's recipes can add tools", sound + "allowedToolsAdd: [wipe]\n", sound},
@@ -131,7 +138,7 @@ func TestAJustificationNamesASubgoal(t *testing.T) {
 func TestARehearsalTriesEachCaseWithinItsCap(t *testing.T) {
 	var phases []string
 	for i := range 12 {
-		phases = append(phases, fmt.Sprintf("- { name: ask%d, worker: ford, decider: { options: [left, right], cases: [{ when: left, do: [setFlag: went%[1]d] }] } }", i))
+		phases = append(phases, fmt.Sprintf("- { name: ask%d, worker: ford, decider: { options: [left, right], cases: [{ when: left, do: [setFlag: went%[1]d] }, { when: right, do: [] }] } }", i))
 	}
 	r := newRig(t, tree(nil))
 	r.run("slartibartfast", map[string]any{"planOnly": true})
@@ -195,4 +202,41 @@ func TestAllGatesDrawOnOneBudget(t *testing.T) {
 	require.Equal(t, engines.Failed, r.Result().Outcome)
 	require.Contains(t, r.Result().Text, "Nobody was told.")
 	require.EqualValues(t, "ESCALATED", r.audit().Status)
+}
+
+func TestWhatAPersonDeclinedIsNotDoneByARewrite(t *testing.T) {
+	r := newRig(t, tree(nil))
+	r.run("slartibartfast", nil)
+	r.reply("frame", twoCriteria)
+	r.reply("decompose", subgoals(`, "writes": ["notes.md"]`))
+	r.propose("announce", plan("- { name: ask, checkpoint: { type: decision, options: [save, discard] }, fork: { save: [], discard: [exitStrategy: ok] } }"))
+	r.answer("discard")
+	r.propose("announce", saving("Anyway."))
+	require.Contains(t, r.card().Title, "Run the corrected version too?")
+}
+
+func TestARequiredParamHidesNoOtherFault(t *testing.T) {
+	const needsSHA = "    parameters: { sha: { required: true } }\n"
+	r := newRig(t, operatorsFiles)
+	r.run("slartibartfast", map[string]any{"planOnly": true})
+	r.propose("announce", plan("- { name: ship, worker: guarded-ship }")+needsSHA)
+	require.Contains(t, r.broken()["permitted"], "You may not use guarded-ship")
+	r.propose("announce", sound+needsSHA)
+	require.Contains(t, r.Result().Text, "/announce sha=… GOAL")
+	require.Len(t, r.Result().Actions, 2, "Run could not give it")
+}
+
+func TestTheWordsHideNothingThatAPlanDoes(t *testing.T) {
+	r := newRig(t, operatorsFiles)
+	r.run("slartibartfast", map[string]any{"planOnly": true})
+	r.propose("announce", plan(`
+- { name: ok, checkpoint: { type: approval, message: Go on, criticality: LOW, default: "yes" } }
+- { name: write, worker: ford, postActions: [doc_create_text: { path: "notes/${params.goal}", content: x }, escalateTo: { strategy: release }] }
+- { name: ship, tool: deploy, args: { env: prod } }`)+"    escalation: [{ on: workerFailed, action: { retryWith: { recipe: analyze } } }]\n")
+	for _, words := range []string{
+		"Can answer “Go on” by itself, with “yes”.", "**Gates:** none of its own.", "It writes `notes/‹goal›` and runs `strategies/release`.",
+		"Calls `deploy {\"env\":\"prod\"}`.", "On `workerFailed` it tries again with `analyze`.",
+	} {
+		require.Contains(t, r.Result().Text, words)
+	}
 }

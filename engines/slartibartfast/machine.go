@@ -46,8 +46,12 @@ type machine struct {
 	At Phase `json:"at"`
 	// CallsMade counts toward maxLlmCallsPerSpawn.
 	CallsMade int `json:"callsMade,omitempty"`
-	// Over says that the process has ended, and takes buttons.
-	Over bool `json:"over,omitempty"`
+	// Over says that the process has ended, and takes buttons. Closing is how it
+	// did, or is about to.
+	Over    bool            `json:"over,omitempty"`
+	Closing engines.Outcome `json:"closing,omitempty"`
+	// Passed is the audit as it was when a draft last passed, for the buttons to go back to.
+	Passed engines.Note `json:"passed,omitempty"`
 	// Revision tells the buttons under one draft from those under the next.
 	Revision int `json:"revision,omitempty"`
 
@@ -55,7 +59,8 @@ type machine struct {
 	Inventory engines.Note `json:"inventory,omitempty"`
 	Existing  engines.Note `json:"existing,omitempty"`
 	Saved     []string     `json:"saved,omitempty"`
-	Asking    []string     `json:"asking,omitempty"` // the tools that need approval
+	Asking    []string     `json:"asking,omitempty"`   // the tools that need approval
+	MayWrite  bool         `json:"mayWrite,omitempty"` // documents
 	Target    string       `json:"target,omitempty"`
 
 	// Answers holds what people said of assumptions, by text.
@@ -71,7 +76,7 @@ type machine struct {
 	Needs     []string `json:"needs,omitempty"`
 	Saving    *saving  `json:"saving,omitempty"`
 	SavedAs   string   `json:"savedAs,omitempty"`
-	// Outcome is what the draft's last run said, or this one is about to, and Acted that a tool has had a side effect.
+	// Outcome is what the draft's last run said, or this one is about to, and Acted is as in Reading.
 	Outcome engines.Note `json:"outcome,omitempty"`
 	Acted   bool         `json:"acted,omitempty"`
 }
@@ -101,6 +106,7 @@ const (
 	escalateKey = "escalate"
 	persistKey  = "persist"
 	saveKey     = "save"
+	replaceKey  = "replace"
 	againKey    = "again"
 	executeKey  = "execute"
 	inspectKey  = "inspect"
@@ -206,8 +212,8 @@ func (s *step) answered(e engines.Answered) {
 		s.confirmed(e.Answer)
 	case escalateKey:
 		s.escalated(e.Answer)
-	case saveKey:
-		s.saveAnswered(e.Answer)
+	case saveKey, replaceKey:
+		s.saveAnswered(e)
 	default:
 		s.againAnswered(e.Answer)
 	}
@@ -242,18 +248,18 @@ func (s *step) ask(start engines.Start, schema string) {
 		s.fail(fmt.Sprintf("It has made the %d model calls that maxLlmCallsPerSpawn allows. A retry allows as many again.", s.params.MaxCalls.Value))
 		return
 	}
-	start.Params = s.withModel(map[string]any{"schema": schema, "maxAttempts": float64(min(attempts, s.callsLeft()))})
-	if start.Recipe == proposer {
-		start.Params["hints"] = s.params.Hints
-	}
+	start.Params = s.with(map[string]any{"schema": schema, "maxAttempts": float64(min(attempts, s.callsLeft()))}, "model", "proposingHints")
 	s.emit(start)
 }
 
 func (s *step) callsLeft() int { return max(s.params.MaxCalls.Value-s.CallsMade, 0) }
 
-func (s *step) withModel(params map[string]any) map[string]any {
-	if model := s.p.Params.Get("model"); model != nil {
-		params["model"] = model.Value()
+// with adds some of the run's own params to a child's.
+func (s *step) with(params map[string]any, keys ...string) map[string]any {
+	for _, key := range keys {
+		if value := s.p.Params.Get(key); value != nil {
+			params[key] = value.Value()
+		}
 	}
 	return params
 }
@@ -277,5 +283,18 @@ func (s *step) ref() recipes.Ref {
 	return recipes.Ref{Kind: s.shape().kind, Name: recipes.Buckets + "/" + s.RunID + "/" + s.Draft.Name}
 }
 
-// runs reports whether a draft is run as soon as it has passed.
-func (s *step) runs() bool { return !s.params.PlanOnly && !s.shape().authorOnly && len(s.Changes) == 0 }
+// runs reports whether a draft is run as soon as it has passed. An edit is not,
+// since its request is no goal for it.
+func (s *step) runs() bool {
+	return !s.params.PlanOnly && !s.shape().authorOnly && len(s.Changes) == 0 && s.Mode != Edit
+}
+
+// task is the goal that a draft is run with.
+func (s *step) task() string {
+	if len(s.Changes) > 0 || s.Mode == Edit {
+		return s.Goal.Framed
+	}
+	return s.UserDescription
+}
+
+func (s *step) writesDocuments() bool { return s.shape().writesDocuments && s.MayWrite }

@@ -1,7 +1,6 @@
 package slartibartfast
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"towel/internal/prose"
 	"towel/internal/yamldoc"
 	"towel/recipes"
-	"towel/strategies"
 )
 
 // outline is what a plan does. Its steps and gates are Markdown.
@@ -32,99 +30,6 @@ func opening(text string) string {
 }
 
 func code(n *yamldoc.Node) string { return markdown.CodeSpan(n.String()) }
-
-func outlineStrategy(d *recipes.Document) outline {
-	plan, _ := strategies.LoadInline(d.Node.Get("params").Get("strategyPlanYaml"), d.Name) // it has passed its gate
-	return outlinePlan(plan, d)
-}
-
-func outlineWorkflow(d *recipes.Document) outline {
-	plan, _ := strategies.Load(d) // likewise
-	return outlinePlan(plan, d)
-}
-
-func outlinePlan(plan *strategies.Plan, d *recipes.Document) outline {
-	o := outline{description: cmp.Or(d.Node.Get("description").String(), plan.Description)}
-	var gates []string
-	for _, n := range plan.Nodes {
-		o.step(n.Depth(), "**%s**: %s", markdown.Escape(n.Name), strings.Join(sentences(n), " "))
-		if n.Checkpoint != nil {
-			gates = append(gates, markdown.Escape(n.Name))
-		}
-	}
-	if o.gates = "none of its own."; len(gates) > 0 {
-		o.gates = "it waits for a person at " + strings.Join(gates, ", ") + "."
-	}
-	for _, call := range plan.Tools {
-		o.tools = append(o.tools, call.Name.Value)
-	}
-	return o
-}
-
-func sentences(n *strategies.Node) (all []string) {
-	say := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
-	switch {
-	case n.Worker != nil && n.Worker.Input.IsZero():
-		say("%s works on it.", markdown.CodeSpan(n.Worker.Recipe.Written))
-	case n.Worker != nil:
-		say("%s is told “%s”", markdown.CodeSpan(n.Worker.Recipe.Written), opening(readable(n.Worker.Input)))
-	case n.Tool != nil:
-		say("Calls %s.", markdown.CodeSpan(n.Tool.Name.Value))
-	case n.Wait > 0:
-		say("Waits %s.", n.Wait)
-	case n.Loop != nil && n.Loop.Until != nil:
-		say("Up to %s, until %s.", counted(n.Loop.MaxIterations, "round"), markdown.CodeSpan(n.Loop.Until.String()))
-	case n.Loop != nil:
-		say("Up to %s.", counted(n.Loop.MaxIterations, "round"))
-	case n.Parallel:
-		say("All at once.")
-	case len(n.Members) > 0:
-		say("In order.")
-	}
-	if n.Checkpoint != nil {
-		say("**Asks for %s:** “%s”", n.Checkpoint.Type, opening(readable(n.Checkpoint.Message)))
-	}
-	if n.Gate != nil && !slices.ContainsFunc(n.Flags(strategies.Completed), n.Gate.Names) {
-		say("Goes on only with %s.", markdown.CodeSpan(n.Gate.String()))
-	}
-	if n.Undo != nil {
-		say("Is undone by %s.", markdown.CodeSpan(n.Undo.Name.Value))
-	}
-	for _, b := range n.Branches() {
-		if move := b.Move(); move != nil {
-			say("%s", wayOut(b.Label, move))
-		}
-	}
-	return all
-}
-
-// readable puts words in place of a text's references.
-func readable(t strategies.Text) string {
-	return t.Render(func(ref *strategies.Ref) (any, bool) {
-		if ref.Node != nil {
-			return "‹from " + ref.Node.Name + "›", true
-		}
-		return "‹" + strings.Join(ref.Path, ".") + "›", true
-	})
-}
-
-func wayOut(label string, move *strategies.Action) string {
-	where := "ends as failed"
-	switch {
-	case move.Kind == strategies.JumpToPhase:
-		where = "goes to " + markdown.Escape(move.Target.Name)
-	case move.Kind == strategies.ContinueLoop:
-		where = "goes round again"
-	case move.Kind == strategies.ExitLoop:
-		where = "leaves the loop"
-	case move.OK:
-		where = "ends"
-	}
-	if label == "" {
-		return "It " + where + "."
-	}
-	return fmt.Sprintf("On %s it %s.", markdown.CodeSpan(label), where)
-}
 
 func outlineCouncil(d *recipes.Document) outline {
 	o, params := outline{description: d.Node.Get("description").String()}, d.Node.Get("params")

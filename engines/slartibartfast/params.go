@@ -47,7 +47,7 @@ type params struct {
 	yamldoc.Open
 	Description string `yaml:"userDescription"`
 	PlanOnly    bool   `yaml:"planOnly"`
-	Hints       string `yaml:"proposingHints"`
+	Hints       string `yaml:"proposingHints"` // the proposer's prompt reads it
 	AuditCalls  bool   `yaml:"auditLlmCalls"`
 
 	Threshold      yamldoc.At[float64] `yaml:"confirmationThreshold"`

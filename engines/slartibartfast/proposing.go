@@ -50,6 +50,7 @@ func (s *step) propose() {
 	b.WriteString(s.notes.Read(s.Inventory) + "\n\n" + s.newBrief().String())
 	b.add("goal", s.Goal.Framed)
 	b.add("criteria", lines(s.AcceptanceCriteria, Criterion.line))
+	b.add("not-to-be-assumed", s.dropped())
 	b.add("subgoals", lines(s.Subgoals, Subgoal.line))
 	b.add("claims", lines(s.citedClaims(), Claim.line))
 	b.add("plan-to-change", s.notes.Read(s.Existing))
@@ -116,7 +117,7 @@ func (s *step) proposed(p proposal) {
 	for _, j := range p.Justifications {
 		s.Draft.Justifications[j.Part] = j.Subgoal
 	}
-	s.Recovery, s.Path, s.Recipe, s.Termination, s.Pending = nil, "", "", nil, 0
+	s.Recovery, s.Path, s.Recipe, s.SavedAs, s.Termination, s.Pending = nil, "", "", "", nil, 0
 	for _, wanted := range p.NewRecipes {
 		if len(s.Parts) < s.params.MaxNewRecipes.Value && s.part(wanted.Name) == nil {
 			s.Parts, s.Pending = append(s.Parts, part{Name: wanted.Name, Purpose: wanted.Purpose}), s.Pending+1
@@ -128,8 +129,9 @@ func (s *step) proposed(p proposal) {
 	for _, each := range s.Parts[len(s.Parts)-s.Pending:] {
 		share := max(s.callsLeft()/(s.Pending+1), 1)
 		s.emit(engines.Start{
-			Key: partKey + "/" + each.Name, Recipe: partWriter, Params: s.withModel(map[string]any{"maxLlmCallsPerSpawn": float64(share)}),
-			Goal: fmt.Sprintf("A recipe named %s, which a larger plan will use as a worker and give its task as the goal. %s", each.Name, each.Purpose),
+			Key: partKey + "/" + each.Name, Recipe: partWriter,
+			Params: s.with(map[string]any{"maxLlmCallsPerSpawn": float64(share)}, "model", "manualPaths", "proposingHints"),
+			Goal:   fmt.Sprintf("A recipe named %s, which a larger plan will use as a worker and give its task as the goal. %s", each.Name, each.Purpose),
 		})
 	}
 }

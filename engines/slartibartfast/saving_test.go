@@ -8,6 +8,7 @@ import (
 
 	"towel/bot/documents"
 	"towel/bot/port"
+	"towel/bot/session"
 	"towel/engines"
 	"towel/store"
 )
@@ -89,7 +90,7 @@ func TestEditing(t *testing.T) {
 			audit := r.done()
 			require.EqualValues(t, "EDIT", audit.Mode)
 			require.Equal(t, savedPath, audit.Path)
-			require.Equal(t, engines.Done, audit.ChildOutcome)
+			require.Empty(t, audit.Child, "the request is no goal for the plan")
 			require.Equal(t, edited, r.document(savedPath).Text)
 			earlier, err := r.shelf.Read(t.Context(), savedPath, 1)
 			require.NoError(t, err)
@@ -160,4 +161,61 @@ func TestNoOrdinaryDocumentCanBeRun(t *testing.T) {
 	for _, name := range []string{"notes/plan", "../notes/plan", "_user/../../notes/plan.yaml", `..\notes/plan`, "\uff0e\uff0e/notes/plan"} {
 		require.ErrorContains(t, r.Start(name, map[string]any{"goal": "Go"}), "There is nothing to run", name)
 	}
+}
+
+func TestReplacingNeedsTheRecipesApproversAndThenTheAuthor(t *testing.T) {
+	r := newRig(t, tree(map[string]string{"recipes/careful.yaml": "engine: slartibartfast\nparams: { planOnly: true, approvers: [lead, deputy], quorum: 2 }"}))
+	r.run("careful", nil)
+	r.rest()
+	r.saveAs("news")
+	r.press("Change", "Shorter")
+	r.propose("announce", sound)
+	r.press("Save as", "news")
+	require.Equal(t, []string{"lead", "deputy"}, r.card().Approvers)
+	r.answer(engines.Yes)
+	require.Equal(t, []string{"requester"}, r.card().Approvers)
+	require.Equal(t, 1, r.document(savedPath).Number)
+}
+
+func TestSavingLeavesAFailedRunToBeRetried(t *testing.T) {
+	r := newRig(t, tree(nil))
+	r.run("slartibartfast", nil)
+	r.propose("announce", plan("- { name: note, tool: doc_write, args: { path: log.md, text: once } }\n- { name: write, worker: ford }"))
+	r.replyAnyhow(r.until("write"), "fail")
+	r.saveAs("news")
+	require.Equal(t, engines.Failed, r.Result().Outcome)
+	require.Contains(t, r.Result().Text, "Saved as **news**")
+	r.goOn(*r.Result(), "retry")
+	r.done()
+	require.Equal(t, 1, r.document("log.md").Number)
+}
+
+func TestADraftThatIsRewrittenIsNoLongerCalledSaved(t *testing.T) {
+	r := drafted(t, nil)
+	r.saveAs("news")
+	r.press("Run", "")
+	r.reply("judge", `{"findings": "No.", "unmet": [{"criterion": "cr1", "reason": "No."}]}`)
+	r.done()
+	require.NotContains(t, r.Result().Text, "Saved as")
+}
+
+func TestAChangeReachesTheWorkersAndOneThatFailsLosesNothing(t *testing.T) {
+	r := drafted(t, nil)
+	r.press("Change", "Announce the outage instead")
+	r.reply("frame", `{"framed": "Announce the outage.", "stated": ["It is announced."], "assumed": []}`)
+	r.propose("announce", sound)
+	r.press("Change", "In verse")
+	r.replyAnyhow(r.until("propose"), "fail")
+	require.Contains(t, r.Result().Text, "The buttons are for the last draft that passed.")
+	r.press("Run", "")
+	require.Equal(t, "Announce the outage.", r.prompt("write"))
+	require.Equal(t, []string{"Announce the outage instead"}, r.done().Changes)
+}
+
+func TestAStopAfterThePlanHasRunDoesNotUndoItsEnd(t *testing.T) {
+	r := newRig(t, tree(nil))
+	r.run("slartibartfast", nil)
+	require.NoError(t, r.Reply(r.until("judge"), `{"findings": "Fine.", "unmet": []}`))
+	require.NoError(t, r.Do(func(s *session.Session) { s.Stop(r.Sim.Run(), engines.Actor{}) }))
+	r.done()
 }

@@ -42,7 +42,7 @@ var shapes = []*shape{
 	},
 	{
 		schema: "zaphod-recipe", noun: "council", suits: "one question needs several points of view and one answer",
-		kind: recipes.Recipes, engine: "zaphod", outline: outlineCouncil,
+		kind: recipes.Recipes, engine: "zaphod", requires: [][]string{{"params", "pattern"}, {"params", "heads"}}, outline: outlineCouncil,
 	},
 	{
 		schema: "marvin-recipe", noun: "task tree", suits: "the steps will show only as the work goes on, or there is one for each item of a list that is yet to be made",

@@ -98,6 +98,13 @@ func TestATaskTreeNeedsItsPrompt(t *testing.T) {
 	require.Equal(t, map[string]string{"shape": "A task tree needs promptPrefix, as the manual shows."}, r.broken())
 }
 
+func TestACouncilNeedsItsHeads(t *testing.T) {
+	r := newRig(t, tree(nil))
+	r.run("zaphod-architect", map[string]any{"planOnly": true})
+	r.propose("panel", "name: panel\nengine: zaphod\nparams: { pattern: council, members: [one, two] }")
+	require.Equal(t, map[string]string{"shape": "A council needs params.heads, as the manual shows."}, r.broken())
+}
+
 func TestAScriptThatThrowsAtOnceGoesBack(t *testing.T) {
 	r := newRig(t, tree(nil))
 	r.run("script-architect", nil)
@@ -132,10 +139,11 @@ func TestAWorkflowTakesNoNameThatExists(t *testing.T) {
 }
 
 func TestADraftUsesThePartThatWasWrittenForIt(t *testing.T) {
-	r := newRig(t, tree(nil))
-	r.run("slartibartfast", nil)
+	r := newRig(t, tree(manuals(2)))
+	r.run("slartibartfast", map[string]any{"manualPaths": "team/000"})
 	r.reply("propose", `{"shapeRationale": "It needs help.", "name": "announce", "text": "…", "confidence": 1,
 		"justifications": [{"part": "all", "subgoal": "sg1"}], "newRecipes": [{"name": "helper", "purpose": "Helps."}]}`)
+	require.NotContains(t, r.prompt("part/helper/decompose"), "cl4", "it reads no more manuals than its parent")
 	require.NotContains(t, string(r.request(r.until("part/helper/propose")).Schema), "newRecipes")
 	r.propose("helper", strings.Replace(sound, "announce", "helper", 1))
 	part := regexp.MustCompile(`Name it exactly as (\S+)`).FindStringSubmatch(r.prompt("propose"))[1]

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"towel/engines"
+	"towel/recipes"
 )
 
 type decomposition struct {
@@ -20,6 +21,7 @@ func (s *step) decompose() {
 	b := s.newBrief()
 	b.add("goal", fmt.Sprintf("%s\nThis is to become a %s.", s.Goal.Framed, s.shape().noun))
 	b.add("criteria", lines(s.AcceptanceCriteria, Criterion.line))
+	b.add("not-to-be-assumed", s.dropped())
 	b.add("claims", lines(s.Claims, Claim.line))
 	b.add("plan-to-change", s.notes.Read(s.Existing))
 	b.add("limit", fmt.Sprintf("At most %.0f%% of the subgoals may be speculative.", 100*s.MaxSpeculativeRatio))
@@ -33,7 +35,7 @@ func (s *step) decompose() {
 		someCriteria = append(someCriteria, c.ID)
 	}
 	var writes string
-	if s.shape().writesDocuments {
+	if s.writesDocuments() {
 		writes = suchAs(aList(`{"type":"string","minLength":1,"maxLength":200}`, 0, 5), none)
 	}
 	subgoal := anObject(
@@ -61,7 +63,7 @@ func (s *step) decomposed(d decomposition) {
 		if g.ID, g.RationaleID = nextID("sg", s.Subgoals), ""; strings.TrimSpace(each.Rationale) != "" {
 			g.RationaleID = s.because(each.Rationale)
 		}
-		if !s.shape().writesDocuments {
+		if !s.writesDocuments() {
 			g.Writes = nil
 		}
 		s.Subgoals = append(s.Subgoals, g)
@@ -78,7 +80,7 @@ func (s *step) claim(id string) *Claim {
 
 // bind is the first gate: each subgoal rests on something, and each criterion is served.
 func (s *step) bind() {
-	g := newGate("grounded", "claims-exist", "criteria-exist", "firm-evidence", "coverage", "speculation")
+	g := newGate("grounded", "claims-exist", "criteria-exist", "firm-evidence", "coverage", "speculation", "paths")
 	for _, sub := range s.Subgoals {
 		s.bindSubgoal(g, sub)
 	}
@@ -108,6 +110,13 @@ func (s *step) bindSubgoal(g gate, sub Subgoal) {
 	for _, id := range sub.Criteria {
 		if !slices.ContainsFunc(s.AcceptanceCriteria, func(c Criterion) bool { return c.ID == id }) {
 			g.fail("criteria-exist", "%s serves %.20q, which is not among the criteria.", sub.ID, id)
+		}
+	}
+	for _, path := range sub.Writes {
+		if folder, _, _ := strings.Cut(strings.ToLower(strings.TrimLeft(path, "./")), "/"); slices.Contains(recipes.Kinds, recipes.Kind(folder)) {
+			g.fail("paths", "%s would save %.200q, but no plan can write under %s/. Choose another folder.", sub.ID, path, folder)
+		} else if strings.ContainsAny(path, "<>{}*$") {
+			g.fail("paths", "%s would save %.200q, which is no exact path. Leave out one that is not known beforehand.", sub.ID, path)
 		}
 	}
 	switch {

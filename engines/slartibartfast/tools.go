@@ -66,7 +66,8 @@ type Finding struct {
 type Reading struct {
 	Paths []string          `json:"paths"`
 	Texts map[string]string `json:"texts,omitempty"`
-	// Acted says that the run has called a tool with side effects.
+	// Acted says that a tool has had a side effect in the run, or a person has
+	// answered a card of one of its plans.
 	Acted bool `json:"acted,omitempty"`
 }
 

@@ -16,7 +16,7 @@ func (s *step) validate() {
 		s.passes(g, Proposing)
 		return
 	}
-	s.call(vetKey, VetTool, Trial{Ref: s.ref(), Text: s.Draft.Text, Goal: s.UserDescription, MayLack: !s.runs()})
+	s.call(vetKey, VetTool, Trial{Ref: s.ref(), Text: s.Draft.Text, Goal: s.task(), MayLack: !s.runs()})
 }
 
 func (s *step) document() *recipes.Document { return s.ref().Generated(s.Draft.Text).Documents()[0] }
@@ -62,7 +62,7 @@ func (s *step) examineYAML(g gate) {
 		for _, key := range path {
 			value = value.Get(key)
 		}
-		if !value.Is(yamldoc.Map) && strings.TrimSpace(value.String()) == "" {
+		if !value.Is(yamldoc.Map) && !value.Is(yamldoc.List) && strings.TrimSpace(value.String()) == "" {
 			g.fail("shape", "A %s needs %s, as the manual shows.", shape.noun, strings.Join(path, "."))
 		}
 	}
@@ -78,7 +78,8 @@ func (s *step) vetted(v Verdict) {
 	case v.DeadEnd != "":
 		g.fail("rehearsal", "A rehearsal came to a dead end. %s", v.DeadEnd)
 	}
-	if s.Rehearsed, s.Needs = v.Paths, v.Needs; s.passes(g, Proposing) {
+	if s.passes(g, Proposing) {
+		s.Rehearsed, s.Needs = v.Paths, v.Needs
 		s.enter(Persisting)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"towel/internal/markdown"
+	"towel/internal/prose"
+	"towel/recipes"
 )
 
 // inWords describes a draft. All but its description is read from what its
@@ -20,12 +22,12 @@ func (s *step) inWords() string {
 	}
 	add("Gates:", o.gates)
 	slices.Sort(o.tools)
-	add("Tools:", joined(slices.Compact(o.tools), func(tool string) string {
+	add("Tools:", prose.Join(". ", joined(slices.Compact(o.tools), func(tool string) string {
 		if slices.Contains(s.Asking, tool) {
 			return markdown.CodeSpan(tool) + " (asks before each call)"
 		}
 		return markdown.CodeSpan(tool)
-	}))
+	}), "Its workers have their usual ones, with their usual cards."))
 	add("The request, as understood:", markdown.Escape(s.Goal.Framed))
 	add("It assumes:", s.assumptions(true))
 	add("It does not assume:", s.assumptions(false))
@@ -61,8 +63,12 @@ func (s *step) howToUse() string {
 	if s.SavedAs == "" {
 		return "Run it with " + markdown.CodeSpan("//run "+s.Recipe+arguments) + "."
 	}
-	return fmt.Sprintf("Saved as **%s** in this channel. Run it with %s, ask Arthur for it, or use %s. The file can go in the operator's %s.",
-		s.SavedAs, markdown.CodeSpan("//run "+s.SavedAs+arguments), markdown.CodeSpan("//schedule WHEN "+s.SavedAs+arguments), markdown.CodeSpan(string(s.shape().kind)+"/"))
+	saved := fmt.Sprintf("Saved as **%s** in this channel. Run it with %s, ask Arthur for it, or use %s.",
+		s.SavedAs, markdown.CodeSpan("//run "+s.SavedAs+arguments), markdown.CodeSpan("//schedule WHEN "+s.SavedAs+arguments))
+	if strings.Contains(s.Draft.Text, recipes.Buckets+"/") {
+		return saved + " It names recipes that were written for it, which only this channel has."
+	}
+	return saved + " The file can go in the operator's " + markdown.CodeSpan(string(s.shape().kind)+"/") + "."
 }
 
 func joined[T any](items []T, word func(T) string) string {

@@ -9,7 +9,7 @@ promptPrefix: |
   - framed: the goal in one or two sentences that can be understood alone, in the language of the request.
   - stated: each thing that the request itself demands, as a statement that can be seen to be true or false. Keep its names, numbers and paths exactly. Where later-changes contradict the request, the latest change wins.
   - assumed: what the request leaves unsaid but would change the plan. There may be nothing. Its origin is a common practice (INFERRED_CONVENTION), the subject (INFERRED_DOMAIN) or the thread (INFERRED_CONTEXT). confidence is the chance that the person would agree if asked: 0.9 or more only if objecting would be odd. They may be asked about the rest, so raise nothing trivial, and nothing that is already decided.
-  - With a plan-to-change, state the change, and that all else stays as it is.
+  - With a plan-to-change, framed is what the changed plan is to achieve, as its workers should be told. State the change as a criterion, and that all else stays as it is.
   - Give outputSchemaType and edits only if the schema has them, chosen as their sections say.
 
   For "Write release notes for 2.4 and post them once I've signed off":

@@ -13,13 +13,13 @@ promptPrefix: |
   - confidence: the chance that running it meets every criterion.
   - newRecipes, if the schema has it: almost always empty, since a general worker with good instructions can do nearly anything. Ask for one only if a step must itself be a plan or a council that is not listed. It is then written, and you are asked again.
 
-  The file may be saved and run again. Each run gets a goal, which the first time is the request; pass it on to whoever does the work, and write the method into the file. Write instructions that a worker can follow without having seen any of this, with the rules from the claims that apply.
+  The file may be saved and run again. Each run gets a goal, which the first time is the request; pass it on to whoever does the work, and write the method into the file. Write instructions that a worker can follow without having seen any of this, with the rules from the claims that apply, and with nothing that is listed as not-to-be-assumed.
   The file has only its requester's rights. It cannot add tools, name approvers, raise a budget or spare a tool its approval, whatever a claim says. If a subgoal needs a tool that is not listed, don't pretend: have the file give the person what they need to do that part, and say so in the description.
   With a plan-to-change, change what is asked and keep the rest word for word. With your-last-draft, mend each fault in why-it-was-refused and send the whole file again.
 
   An answer has this form, here with the text cut short:
   {"shapeRationale": "One phase writes and asks for approval; nothing else is needed.", "name": "release-notes", "text": "name: release-notes\ndescription: Writes release notes and asks you to approve them.\n…", "justifications": [{"part": "the phase write", "subgoal": "sg1"}, {"part": "its checkpoint", "subgoal": "sg2"}], "confidence": 0.9, "newRecipes": []}
-  {% if params.hints %}
+  {% if params.proposingHints %}
   The operator adds:
-  {{ params.hints }}
+  {{ params.proposingHints }}
   {% endif %}
