@@ -4,13 +4,16 @@ package e2e
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -30,6 +33,8 @@ const patience = 60 * time.Second
 var binary string
 
 func TestMain(m *testing.M) {
+	// These tests mostly wait. The command line, which is parsed later, can still say otherwise.
+	_ = flag.Set("test.parallel", strconv.Itoa(3*runtime.GOMAXPROCS(0)))
 	dir, err := os.MkdirTemp("", "towel-e2e")
 	if err == nil {
 		binary = filepath.Join(dir, "towel")

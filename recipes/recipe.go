@@ -38,14 +38,9 @@ type Audience struct {
 	AllowedChannels []string `yaml:"allowedChannels"`
 }
 
-// CheckAudience reports a limit that is written but empty, which would admit
-// everyone. An unquoted #channel is the usual cause.
+// CheckAudience reports an Audience that is written but empty, which would admit everyone.
 func CheckAudience(mapping *yamldoc.Node, problems *diag.List) {
-	for _, key := range []string{"allowedUsers", "allowedChannels"} {
-		if list := mapping.Get(key); list != nil && (list.Is(yamldoc.Null) || list.Is(yamldoc.List) && len(list.Items) == 0) {
-			problems.Errorf(list.Pos, "%s is empty; list ids, or remove the key to allow all", key)
-		}
-	}
+	RefuseEmpty(mapping, problems, "allowedUsers", "allowedChannels")
 }
 
 // Placement is the part of a schedule's file that says where and as whom it runs.
