@@ -17,6 +17,7 @@ import (
 )
 
 // slowDesk is a Reception whose look-ups for the channel "flood" wait for a gate.
+// It sends mail to the session that an input's text names.
 type slowDesk struct {
 	gate chan struct{}
 
@@ -28,7 +29,10 @@ func (*slowDesk) Wants(*session.Session, port.Inbound) bool { return true }
 func (*slowDesk) Urgent(in port.Inbound) bool               { return in.Button != "" }
 
 func (d *slowDesk) Prepare(_ *session.Session, in port.Inbound) (Handler, Lookup) {
-	handle := func(*session.Session) {
+	handle := func(s *session.Session) {
+		if in.Text != "" {
+			s.Send(in.Text, session.Mail{Inbound: message("quiet", "forwarded")})
+		}
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		d.handled = append(d.handled, in.Key)
@@ -105,4 +109,17 @@ func TestInputKeepsItsOrderAndCountsOnce(t *testing.T) {
 		}
 		require.Equal(t, want, desk.keys())
 	})
+}
+
+func TestThePoolIsNotAtRestWhileItsMailIsOnTheWay(t *testing.T) {
+	db, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "towel.db"))
+	require.NoError(t, err)
+	defer db.Close()
+	desk := new(slowDesk)
+	pool := NewPool(Config{Store: db, Env: &session.Env{Store: db, Log: slog.Default()}, Reception: desk, MostActive: mostActive})
+	in := message("quiet", "first")
+	in.Text = "other"
+	require.NoError(t, pool.Submit(t.Context(), "thread", in))
+	require.NoError(t, pool.AtRest(t.Context()))
+	require.Equal(t, []string{"first", "forwarded"}, desk.handled)
 }
