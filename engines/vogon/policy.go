@@ -61,11 +61,8 @@ func checkPolicies(plan *strategies.Plan, origin recipes.Origin, spec engines.Sp
 				report.Problems.Errorf(text.Pos, "only the operator's plans can name approvers")
 			}
 			for _, ref := range text.Refs {
-				if ref.Source != strategies.FromParams {
-					continue
-				}
-				if key := ref.Path[0]; spec.Recipe.Params.Get(key) != nil && spec.OriginOf(key) != spec.Recipe.Origin {
-					report.Problems.Errorf(text.Pos, "%s chooses approvers and the recipe sets it, so a caller cannot change it", key)
+				if ref.Source == strategies.FromParams && overridesChoice(plan, spec, ref.Path[0]) {
+					report.Problems.Errorf(text.Pos, "%s chooses approvers and the plan or its recipe sets it, so a caller cannot change it", ref.Path[0])
 				}
 			}
 		}
@@ -73,4 +70,10 @@ func checkPolicies(plan *strategies.Plan, origin recipes.Origin, spec engines.Sp
 			report.Policies = append(report.Policies, policy)
 		}
 	}
+}
+
+// overridesChoice reports whether a caller gives a param that the operator has given a value already.
+func overridesChoice(plan *strategies.Plan, spec engines.Spec, key string) bool {
+	own := spec.Recipe.Params.Get(key)
+	return spec.Params.Get(key) != own && cmp.Or(own, plan.ParamDefaults.Get(key), plan.Parameter(key).Default) != nil
 }
