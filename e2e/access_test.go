@@ -32,6 +32,8 @@ func TestAGrantForOneRecipeReachesNoOther(t *testing.T) {
 		}}}
 	})
 	w.mention("//run release now").awaitPrivate("You may not run release")
+	w.chat.Slash(w.channel, w.requester, "run auditor") // which lacks a goal, but gets no form
+	thread{t, w.chat, w.channel, "", w.requester}.awaitPrivate("You may not run auditor")
 	w.mention("//run waterfall-feature workerRecipes.planning=release now").await("You may not use release")
 	w.mention("Convene a council of one.").await("You may not use auditor")
 	for _, r := range w.model.Requests() {

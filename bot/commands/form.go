@@ -82,7 +82,7 @@ func (d *Desk) Form(ctx context.Context, sessionID string, in port.Inbound, pers
 	}
 	_, err = d.Library.Resolve(ctx, session.Request{Recipe: inv.Name, Params: inv.Params, Caller: recipes.Person, Place: in.Place, Requester: person})
 	refusal, ok := errors.AsType[*session.Refusal](err)
-	if !ok || len(refusal.Missing) == 0 {
+	if !ok || len(refusal.Missing) == 0 || d.bars(person, in.Place, recipes.FindRunnable(d.Library.At(ctx, in.Place), inv.Name)) != "" {
 		return nil
 	}
 	writes, id := putBy(sessionID, in)

@@ -123,11 +123,15 @@ func (d *Desk) Readmit(s *session.Session, person port.Person, run *session.Run)
 	return refusal
 }
 
-// mayStart leaves an unknown name for the library to refuse.
 func (d *Desk) mayStart(s *session.Session, person port.Person, name string) (refusal string) {
-	place, inventory := s.Place, d.Library.At(s.Context(), s.Place)
-	document := recipes.FindRunnable(inventory, name)
+	inventory := d.Library.At(s.Context(), s.Place)
+	refusal = d.bars(person, s.Place, recipes.FindRunnable(inventory, name))
 	session.Must(inventory.Err())
+	return refusal
+}
+
+// bars leaves an unknown name for the library to refuse.
+func (d *Desk) bars(person port.Person, place port.Place, document *recipes.Document) (refusal string) {
 	if document == nil {
 		return ""
 	}
