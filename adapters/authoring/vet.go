@@ -16,14 +16,12 @@ import (
 	"towel/bot/port"
 	"towel/bot/scenario"
 	"towel/bot/session"
-	"towel/engines"
 	"towel/engines/slartibartfast"
 	"towel/engines/vogon"
 	"towel/internal/diag"
 	"towel/internal/markdown"
 	"towel/recipes"
 	"towel/store"
-	"towel/strategies"
 )
 
 // rehearsalTime bounds the wait. What is not proven by then passes.
@@ -69,7 +67,7 @@ func (j *job) vet(ctx context.Context, t slartibartfast.Trial) (v slartibartfast
 		v.Mistakes = report.String()
 		return v, inventory.Err()
 	}
-	r := scenario.Rehearsal{Library: trial, Tools: j.Tools, Model: rehearsal.New(), PlanOf: planOf, Request: session.Request{
+	r := scenario.Rehearsal{Library: trial, Tools: j.Tools, Model: rehearsal.New(), PlanOf: vogon.PlanIn, Request: session.Request{
 		Recipe: t.Ref.Name, Params: map[string]any{"goal": t.Goal}, Caller: recipes.Model,
 		Place: j.Place, Requester: j.Requester, OnBehalfOf: j.run.OnBehalfOf, StandIns: j.run.StandIns,
 	}}
@@ -102,14 +100,6 @@ func (j *job) planToolNames() (names []string) {
 		names = append(names, each.Name)
 	}
 	return names
-}
-
-func planOf(spec engines.Spec) *strategies.Plan {
-	if spec.Recipe.Engine.Value != vogon.Engine.Name {
-		return nil
-	}
-	plan, _ := vogon.PlanOf(spec, new(diag.List)) // checked when it was started
-	return plan
 }
 
 // vetName says whether the requester can save under a name, and what that would replace.

@@ -7,7 +7,6 @@ import (
 	"towel/bot/session"
 	"towel/engines"
 	"towel/engines/vogon"
-	"towel/internal/diag"
 	"towel/strategies"
 )
 
@@ -41,21 +40,10 @@ func newGraph(plan *strategies.Plan) *graph {
 	return &graph{plan.Name, diagram, map[string]reach{}, make([]bool, len(diagram.Arrows))}
 }
 
-// planOf returns nil unless a spec is for a sound plan.
-func planOf(spec engines.Spec) *strategies.Plan {
-	var problems diag.List
-	if spec.Recipe.Engine.Value == vogon.Engine.Name {
-		if plan, _ := vogon.PlanOf(spec, &problems); problems.Err() == nil {
-			return plan
-		}
-	}
-	return nil
-}
-
 // graphOf returns nil for a process that runs no plan.
 func graphOf(s *session.Session, p *session.Process) *graph {
 	_, spec := s.Engine(p)
-	plan := planOf(spec)
+	plan := vogon.PlanIn(spec)
 	if plan == nil {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"towel/engines"
+	"towel/engines/vogon"
 	"towel/internal/diag"
 	"towel/recipes"
 )
@@ -83,7 +84,7 @@ func (s *Server) document(r *http.Request) (any, error) {
 	view := documentView{entry: entryOf(d, r.FormValue("channel")), Text: d.Source.Text, Problems: each(s.Library.Check(inventory, d).Sorted(), problemOf)}
 	if view.Kind.IsYAML() {
 		recipe, _ := recipes.Load(d)
-		if plan := planOf(engines.Spec{Recipe: recipe, Params: recipe.Params, Library: inventory}); plan != nil {
+		if plan := vogon.PlanIn(engines.Spec{Recipe: recipe, Params: recipe.Params, Library: inventory}); plan != nil {
 			view.Graph = newGraph(plan)
 		}
 	}

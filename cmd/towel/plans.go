@@ -79,10 +79,10 @@ func (a *app) testFile(file string, tally *tally) error {
 }
 
 func trace(spec engines.Spec, history []engines.Message) ([]string, map[string]json.RawMessage) {
-	if spec.Recipe.Engine.Value != vogon.Engine.Name {
+	plan := vogon.PlanIn(spec)
+	if plan == nil {
 		return nil, nil
 	}
-	plan, _ := vogon.PlanOf(spec, new(diag.List)) // checked when the run started
 	t := vogon.TraceOf(plan, history)
 	return t.Path, t.Flags
 }

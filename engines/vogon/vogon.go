@@ -67,6 +67,17 @@ func PlanOf(spec engines.Spec, problems *diag.List) (*strategies.Plan, recipes.O
 	return plan, d.Source.Origin
 }
 
+// PlanIn returns the plan that a process of any engine runs, or nil unless it runs a sound one.
+func PlanIn(spec engines.Spec) *strategies.Plan {
+	var problems diag.List
+	if spec.Recipe.Engine.Value == Engine.Name {
+		if plan, _ := PlanOf(spec, &problems); problems.Err() == nil {
+			return plan
+		}
+	}
+	return nil
+}
+
 // bind lets a caller change one key of a mapping that the recipe sets.
 func bind(plan *strategies.Plan, spec engines.Spec, problems *diag.List) (map[string]any, []strategies.Parameter) {
 	return plan.Bind(problems, spec.Recipe.Params, spec.Params)
