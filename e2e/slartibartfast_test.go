@@ -68,12 +68,7 @@ func planWriter(_ context.Context, r fakemodel.Request) fakemodel.Reply {
 func (th thread) fill(m fakechat.Message, label, text string) {
 	th.t.Helper()
 	th.click(m, label)
-	var fields []string
-	eventually(th.t, "the form opens", func() (open bool) {
-		fields, open = th.chat.Form(th.user)
-		return open
-	})
-	th.chat.Submit(th.user, map[string]string{fields[0]: text})
+	submitForm(th, text)
 }
 
 func attached(name string) func(fakechat.Message) bool {
