@@ -45,12 +45,12 @@ type child struct {
 	end func()
 }
 
-func start(args []string) (*child, error) {
+func start() (*child, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(self, args...)
+	cmd := exec.Command(self, Command)
 	cmd.Env = []string{}
 	in, err := cmd.StdinPipe()
 	if err != nil {

@@ -28,7 +28,6 @@ const (
 
 // Runner keeps the child processes.
 type Runner struct {
-	args []string
 	// Checks have turns of their own, since a script may keep its turn for an hour.
 	running, checking *semaphore.Weighted
 	// checked holds the verdict on each text that was checked lately.
@@ -39,10 +38,13 @@ type Runner struct {
 	idle []*child // oldest first
 }
 
-// NewRunner returns a runner that starts this program with the given arguments,
-// on which it must call Serve.
-func NewRunner(args ...string) *Runner {
-	r := &Runner{args: args, running: semaphore.NewWeighted(mostRunning), checking: semaphore.NewWeighted(mostChecking), room: mostIdle}
+// Command is the argument with which a runner starts this program. Given that,
+// the program must call Serve.
+const Command = "interpret"
+
+// NewRunner returns a runner that has no child yet.
+func NewRunner(...string) *Runner {
+	r := &Runner{running: semaphore.NewWeighted(mostRunning), checking: semaphore.NewWeighted(mostChecking), room: mostIdle}
 	r.checked, _ = lru.New[[sha256.Size]byte, *mistake](verdictsKept) // fails only for a size below 1
 	return r
 }
@@ -92,7 +94,7 @@ func (r *Runner) advance(ctx context.Context, j job) (report hactar.Report, err 
 	}
 	// A child that was kept may have been killed from outside in the meantime.
 	if c == nil || errors.Is(err, errDied) {
-		if c, err = start(r.args); err != nil {
+		if c, err = start(); err != nil {
 			return report, err
 		}
 		report, err = c.advance(ctx, j)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"slices"
 	"testing"
 	"time"
 
@@ -16,15 +15,6 @@ import (
 	"towel/internal/codec"
 )
 
-const asChild = "interpret"
-
-func TestMain(m *testing.M) {
-	if slices.Contains(os.Args, asChild) {
-		Serve()
-	}
-	os.Exit(m.Run())
-}
-
 // rig plays the engine for one script.
 type rig struct {
 	testing.TB
@@ -33,7 +23,7 @@ type rig struct {
 }
 
 func newRig(t testing.TB, source string, statements int64) *rig {
-	r := &rig{t, NewRunner(asChild), job{Step: hactar.Step{Within: time.Minute}, source: source}}
+	r := &rig{t, NewRunner(), job{Step: hactar.Step{Within: time.Minute}, source: source}}
 	t.Cleanup(func() { require.NoError(t, r.runner.Close()) })
 	r.record(hactar.Program{Path: "test.js", Statements: statements})
 	return r

@@ -46,7 +46,7 @@ func (r *Runner) compileInChild(ctx context.Context, text string) (wrong *mistak
 		return nil, err
 	}
 	defer r.checking.Release(1)
-	c, err := start(r.args)
+	c, err := start()
 	if err != nil {
 		return nil, err
 	}

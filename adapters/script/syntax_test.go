@@ -16,7 +16,7 @@ func sourceOf(text string) *recipes.Source { return &recipes.Source{Path: "s.js"
 var endlessToParse = strings.Repeat("(a = ", 60) + "1" + strings.Repeat(") => 1", 60)
 
 func TestASyntaxErrorIsFoundWithItsPlace(t *testing.T) {
-	runner := NewRunner(asChild)
+	runner := NewRunner()
 	for text, want := range map[string]string{
 		"1\nconst é = ;":             "s.js:2:11: not valid JavaScript: Unexpected token ;",
 		"let a;\nlet a;":             "s.js:2:5: not valid JavaScript: Identifier 'a' has already been declared",
@@ -28,11 +28,11 @@ func TestASyntaxErrorIsFoundWithItsPlace(t *testing.T) {
 }
 
 func TestACheckRunsNothingAndReadsNoSourceMap(t *testing.T) {
-	require.Empty(t, NewRunner(asChild).CheckSyntax(t.Context(), sourceOf("for (;;);\n//# sourceMappingURL=missing.map")))
+	require.Empty(t, NewRunner().CheckSyntax(t.Context(), sourceOf("for (;;);\n//# sourceMappingURL=missing.map")))
 }
 
 func TestAVerdictIsKeptButAnInterruptedCheckIsNot(t *testing.T) {
-	runner := NewRunner(asChild)
+	runner := NewRunner()
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
 	require.ErrorContains(t, runner.CheckSyntax(stopped, sourceOf("1")).Err(), "could not be checked")

@@ -2,14 +2,13 @@ package hactar_test
 
 import (
 	"io/fs"
-	"os"
-	"slices"
 	"testing"
 	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
 
 	"towel/adapters/script"
+	"towel/adapters/script/scripttest"
 	"towel/bot/library"
 	"towel/bot/port"
 	"towel/bot/session"
@@ -26,20 +25,13 @@ import (
 	"towel/strategies"
 )
 
-const asChild = "interpret"
-
-func TestMain(m *testing.M) {
-	if slices.Contains(os.Args, asChild) {
-		script.Serve()
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { scripttest.Main(m) }
 
 var registry = engines.NewRegistry(hactar.Engine, ford.Engine, jeltz.Engine, vogon.Engine, zaphod.Engine)
 
 func TestTranscripts(t *testing.T) {
 	simtest.RunWith(t, registry, func(toolbox *tools.Registry) {
-		runner := script.NewRunner(asChild)
+		runner := script.NewRunner()
 		t.Cleanup(func() { require.NoError(t, runner.Close()) })
 		runner.Simulate(toolbox)
 	}, strategies.Files)
@@ -47,13 +39,13 @@ func TestTranscripts(t *testing.T) {
 
 // A closed runner keeps no child, so each step replays the journal as after a restart.
 func TestReplayingAtEveryStepChangesNothing(t *testing.T) {
-	runner := script.NewRunner(asChild)
+	runner := script.NewRunner()
 	require.NoError(t, runner.Close())
 	simtest.RunWith(t, registry, runner.Simulate, strategies.Files)
 }
 
 func TestStoppingAndRetryingDoesNotGetPastAToolsApprovers(t *testing.T) {
-	runner, toolbox := script.NewRunner(asChild), new(tools.Registry)
+	runner, toolbox := script.NewRunner(), new(tools.Registry)
 	defer runner.Close()
 	runner.Simulate(toolbox)
 	toolbox.Add(tools.Tool{Tool: &port.Tool{

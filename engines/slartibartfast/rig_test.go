@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"towel/adapters/authoring"
 	"towel/adapters/rehearsal"
 	"towel/adapters/script"
+	"towel/adapters/script/scripttest"
 	"towel/bot/documents"
 	"towel/bot/library"
 	"towel/bot/port"
@@ -38,14 +38,7 @@ import (
 	"towel/strategies"
 )
 
-const asChild = "interpret"
-
-func TestMain(m *testing.M) {
-	if slices.Contains(os.Args, asChild) {
-		script.Serve()
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { scripttest.Main(m) }
 
 func TestTranscripts(t *testing.T) {
 	simtest.RunOn(t, func(t *testing.T, files fs.FS) (*sim.Sim, func()) {
@@ -68,7 +61,7 @@ type rig struct {
 func newRig(t *testing.T, files fs.FS) *rig {
 	db, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "towel.db"))
 	require.NoError(t, err)
-	runner := script.NewRunner(asChild)
+	runner := script.NewRunner()
 	t.Cleanup(func() {
 		require.NoError(t, runner.Close())
 		require.NoError(t, db.Close())
