@@ -100,9 +100,10 @@ func (r *runtime) routes(mux *http.ServeMux, server *api.Server, config string) 
 
 type rig struct {
 	*runtime
-	t     *testing.T
-	mux   *http.ServeMux
-	drain context.CancelFunc
+	t      *testing.T
+	server *api.Server
+	mux    *http.ServeMux
+	drain  context.CancelFunc
 }
 
 func withRig(t *testing.T, config string, test func(r *rig)) {
@@ -111,8 +112,11 @@ func withRig(t *testing.T, config string, test func(r *rig)) {
 		require.NoError(t, err)
 		defer s.Close()
 		serving, drain := context.WithCancel(t.Context())
-		r := &rig{&runtime{inputs: map[string][]port.Inbound{}, results: map[string]*engines.Result{}}, t, http.NewServeMux(), drain}
-		require.NoError(t, r.routes(r.mux, &api.Server{Store: s, Draining: serving.Done()}, config))
+		r := &rig{
+			runtime: &runtime{inputs: map[string][]port.Inbound{}, results: map[string]*engines.Result{}},
+			t:       t, server: &api.Server{Store: s, Draining: serving.Done()}, mux: http.NewServeMux(), drain: drain,
+		}
+		require.NoError(t, r.routes(r.mux, r.server, config))
 		test(r)
 	})
 }

@@ -9,12 +9,9 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
-	"time"
 
 	"towel/bot/port"
-	"towel/internal/codec"
 	"towel/internal/markdown"
 	"towel/internal/prose"
 	"towel/store"
@@ -92,7 +89,7 @@ func (s *Server) deliver(r *http.Request, h *receiver, body []byte) (delivered, 
 	if in.Trigger.Repeat = h.repeat(p); closes {
 		in.Trigger = &port.Trigger{Source: h.source, Repeat: "Reported as over by " + markdown.Escape(h.source) + "."}
 	}
-	key := store.Key{Scope: topicsScope, Name: h.source + "/" + digest([]byte(h.place.Channel+"/"+h.ThreadKey.fill(p.at)))}
+	key := topicKey(h.source, h.place.Channel+"/"+h.ThreadKey.fill(p.at))
 	for {
 		// Not cut short, since a topic must not miss a run that was started for it.
 		answer, err := s.join(context.WithoutCancel(r.Context()), key, in, h.quiet(), closes)
@@ -119,48 +116,4 @@ func (h *receiver) inbound(p payload, delivery string) port.Inbound {
 func (h *receiver) repeat(p payload) string {
 	text := h.Repeat.fill(func(path string) string { return markdown.Escape(prose.Shorten(p.at(path), quotedLength)) })
 	return cmp.Or(text, "Reported again by "+markdown.Escape(h.source)+".")
-}
-
-// topicsScope holds a topic for each value that a threadKey has had.
-const topicsScope = "topics"
-
-// topic is the series of threads about one thing, of which the last may be open.
-type topic struct {
-	Threads int       `json:"threads"`
-	Open    string    `json:"open,omitempty"` // its session
-	Heard   time.Time `json:"heard"`
-}
-
-// join gives a delivery to a topic's open thread, or opens the next. Threads are
-// numbered, so that deliveries which race, on any replicas, open the same one.
-// After store.ErrConflict it is safe to call again.
-func (s *Server) join(ctx context.Context, key store.Key, in port.Inbound, quiet time.Duration, closes bool) (delivered, error) {
-	var t topic
-	before, err := s.read(ctx, key, &t)
-	if err != nil {
-		return delivered{}, err
-	}
-	if t.Open != "" && !closes {
-		last, err := s.Bot.Triggered(ctx, t.Open)
-		if err != nil {
-			return delivered{}, err
-		}
-		refused, over := last.Run == "" && last.Result != nil, !last.Found || last.Result != nil
-		if refused || over && time.Since(t.Heard) > quiet {
-			t.Open = ""
-		}
-	}
-	answer := delivered{Action: joined}
-	if t.Open == "" && closes {
-		return delivered{Action: ignored}, nil
-	} else if t.Open == "" {
-		answer.Action, t.Threads = started, t.Threads+1
-	}
-	if answer.ID, err = s.Bot.Trigger(ctx, fmt.Sprintf("%s/%d", key.Name, t.Threads), in); err != nil {
-		return delivered{}, err
-	}
-	if t.Open, t.Heard = answer.ID, time.Now(); closes {
-		answer.Action, t.Open = closed, ""
-	}
-	return answer, s.Store.Write(ctx, store.Batch{Expect: []store.Record{{Key: key, Value: before}}, Put: []store.Record{{Key: key, Value: codec.Encode(t)}}})
 }

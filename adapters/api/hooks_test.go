@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"towel/engines"
+	"towel/store"
 )
 
 const alertsHook = `
@@ -97,6 +98,32 @@ func TestAThreadLastsUntilItIsOverOrQuiet(t *testing.T) {
 		require.Equal(r.t, "closed", r.alert("resolved", "g").Action)
 		require.Equal(r.t, "Reported as over by hook alerts.", r.inputs[second.ID][1].Trigger.Repeat)
 		require.NotContains(r.t, []string{first.ID, second.ID}, r.alert("firing", "g").ID)
+	})
+}
+
+func TestRetentionTakesTopicsThatAreOverAndNoThreadIsOpenedTwice(t *testing.T) {
+	withRig(t, alertsHook+"\n    quietHours: 100", func(r *rig) {
+		forgetAfter := func(d time.Duration) (topics int) {
+			time.Sleep(d)
+			require.NoError(r.t, r.server.Forget(r.t.Context(), time.Now().Add(-48*time.Hour)))
+			kept, err := r.server.Store.List(r.t.Context(), store.Range{Scope: "topics", Prefix: "hook "})
+			require.NoError(r.t, err)
+			return len(kept)
+		}
+		running := r.alert("firing", "running")
+		r.end(r.alert("firing", "ended").ID, engines.Done)
+		for range 2 {
+			r.alert("firing", "resolved")
+			r.alert("resolved", "resolved")
+		}
+		require.Equal(r.t, 3, forgetAfter(47*time.Hour))
+		require.Equal(r.t, 2, forgetAfter(2*time.Hour))
+		require.Equal(r.t, 1, forgetAfter(52*time.Hour), "the ended one has now been quiet for long enough")
+
+		require.Equal(r.t, running.ID, r.alert("firing", "running").ID)
+		for _, group := range []string{"ended", "resolved"} {
+			require.Len(r.t, r.inputs[r.alert("firing", group).ID], 1, "its session is a new one")
+		}
 	})
 }
 
