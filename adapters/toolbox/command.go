@@ -22,11 +22,13 @@ func (d *definition) vetCommand(args map[string]any) error {
 		if word.literal() == "--" && !word.uses(argsSpace) {
 			break
 		}
-		if len(word.parts) == 0 || word.parts[0].space != argsSpace || d.Args[word.parts[0].text].constrained() {
+		// What is empty or left out lets the next part begin the word.
+		at := slices.IndexFunc(word.parts, func(p part) bool { return p.space != argsSpace || textOf(v.of(p)) != "" })
+		if at < 0 || word.parts[at].space != argsSpace || d.Args[word.parts[at].text].constrained() {
 			continue
 		}
 		if slices.ContainsFunc(v.texts(word), option.MatchString) {
-			return fmt.Errorf("%s starts with -, so the program would take it for an option", word.parts[0].text)
+			return fmt.Errorf("%s starts with -, so the program would take it for an option", word.parts[at].text)
 		}
 	}
 	return nil

@@ -49,6 +49,7 @@ func TestAValueCannotBecomeAnOption(t *testing.T) {
 		{`"${args.a}"`, "string", "--output=x", true},
 		{`"${args.a}.txt"`, "string", "-1e", true},
 		{`"${args.a}"`, "array", []any{"fine", "-r"}, true},
+		{`"${args.folder}${args.a}", last`, "string, folder: {enum: [docs/], required: false}", "--output=x", true},
 		{`"${args.a}"`, "string", "- a bullet", false},
 		{`"${args.a}"`, "number", "-1.5", false},
 		{`--, "${args.a}"`, "string", "--output=x", false},
@@ -114,8 +115,8 @@ func TestTheShellHasADirectoryForEachRun(t *testing.T) {
 	env, err := exec.LookPath("env")
 	require.NoError(t, err)
 	require.NoError(t, os.Symlink(env, filepath.Join(home, "env")))
-	tool := load(t, `shell: {wrapper: [./env, "RUN_DIR=${call.dir}"]}`).OperatorTools(home)[0]
 	run := func(id, args string) string {
+		tool := load(t, `shell: {wrapper: [./env, "RUN_DIR=${call.dir}"]}`).OperatorTools(home)[0]
 		result, err := tool.Run(t.Context(), port.ToolCall{Run: id, Args: []byte(args)})
 		require.NoError(t, err)
 		return string(result.Data)
@@ -134,6 +135,7 @@ func TestTheShellHasADirectoryForEachRun(t *testing.T) {
 	require.NoDirExists(t, filepath.Join(home, "work", first))
 	require.DirExists(t, foreign)
 
+	tool := load(t, `shell: {unsandboxed: true}`).OperatorTools(home)[0]
 	for dir := range strings.FieldsSeq("/srv ../other") {
 		require.Error(t, tool.Vet(args{"dir": dir}))
 	}

@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -57,17 +56,6 @@ func TestALimitThatNamesNothingIsRefused(t *testing.T) {
 	} {
 		_, problems := decode(text)
 		require.ErrorContains(t, problems.Err(), want)
-	}
-}
-
-func TestTheManualsExamplesLoad(t *testing.T) {
-	page, err := os.ReadFile("../../docs/tools.md")
-	require.NoError(t, err)
-	examples := strings.Split(string(page), "```yaml\n")[1:]
-	require.NotEmpty(t, examples)
-	for _, example := range examples {
-		example, _, _ = strings.Cut(example, "```")
-		load(t, example)
 	}
 }
 

@@ -221,10 +221,13 @@ func (b *body) fill(v values) any {
 // fails on a reused one, and that GET may have had side effects.
 var client = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}, CheckRedirect: stayAtOrigin}
 
-// stayAtOrigin keeps headers and body, and so secrets, from any other server.
+// stayAtOrigin keeps headers and body, and so secrets, from any other server. Nor does
+// it let a 301 turn a write into a GET, whose success would pass for the write's.
 func stayAtOrigin(next *http.Request, via []*http.Request) error {
 	const mostRedirects = 5
-	if first := via[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) > mostRedirects {
+	first := via[0].URL
+	dropsWrite := next.Response.StatusCode == http.StatusMovedPermanently && next.Method != via[len(via)-1].Method
+	if next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || dropsWrite || len(via) > mostRedirects {
 		return http.ErrUseLastResponse
 	}
 	return nil
@@ -252,7 +255,7 @@ func (d *definition) runRequest(ctx context.Context, call port.ToolCall) (port.T
 	if result.Failed = response.StatusCode/100 != 2; result.Failed {
 		status := fmt.Sprintf("The server answered %d %s.", response.StatusCode, http.StatusText(response.StatusCode))
 		if response.StatusCode/100 == 3 {
-			status += " A redirect to another server is not followed."
+			status += " This redirect is not followed; the operator can correct the tool's url."
 		}
 		result.Text = prose.Lines(status, result.Text)
 	}

@@ -123,3 +123,17 @@ func TestARedirectIsFollowedOnlyOnTheSameServer(t *testing.T) {
 		require.Contains(t, result.Text, want)
 	}
 }
+
+func TestAWriteThatWasOnlyRedirectedIsNoSuccess(t *testing.T) {
+	serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if status := map[string]int{"/moved": http.StatusMovedPermanently, "/filed": http.StatusSeeOther}[r.URL.Path]; status != 0 {
+			http.Redirect(w, r, "/tickets", status)
+		}
+	})
+	const config = `tools: {t: {args: {to: string}, http: {url: "${env.BASE}/${args.to}", body: {title: Broken}}}}`
+	for to, failed := range map[string]bool{"moved": true, "filed": false} {
+		result, err := use(t, config, args{"to": to})
+		require.NoError(t, err)
+		require.Equal(t, failed, result.Failed, to)
+	}
+}

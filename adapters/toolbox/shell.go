@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"towel/bot/port"
 	"towel/bot/session"
 	"towel/bot/tools"
@@ -35,6 +37,8 @@ type shell struct {
 
 	source  string
 	secrets *secrets
+	// tidying spares each run a look at the directories of all the others.
+	tidying rate.Sometimes
 }
 
 // DecodeYAML implements yamldoc.Decoder.
@@ -49,14 +53,16 @@ func (s *shell) DecodeYAML(n *yamldoc.Node, problems *diag.List) {
 	if s.ReadOnly {
 		problems.Errorf(n.Get("readOnly").Pos, "a shell can change things; to do without approval, write preApproved")
 	}
-	p := program{Command: s.Wrapper, Env: s.Env}
-	s.source, s.secrets = sourceOf(n), secretsIn(p.templates())
+	p := s.wrapper()
+	s.source, s.secrets, s.tidying.Interval = sourceOf(n), secretsIn(p.templates()), time.Hour
 	checkPolicy(s.ToolPolicy, n, n.Pos, problems)
 	checkReferences(p.templates(), map[string][]string{callSpace: slices.Concat(callFacts, []string{"dir"})}, problems)
 	if len(s.Wrapper) > 0 {
 		p.check(n.Pos, problems)
 	}
 }
+
+func (s *shell) wrapper() program { return program{Command: s.Wrapper, Env: s.Env} }
 
 type shellArgs struct {
 	Command, Dir string
@@ -86,10 +92,11 @@ func (s *shell) run(ctx context.Context, home string, call port.ToolCall, args s
 	if err := errors.Join(s.secrets.missing(), prepare(dir)); err != nil {
 		return port.ToolResult{}, err
 	}
+	s.tidying.Do(func() { removeUnused(filepath.Dir(dir)) })
 	v := valuesOf(call)
 	v.call["dir"] = dir
 	words := append([]string{"sh", "-c", enterAndRun, "sh", args.Dir, args.Command}, args.Args...)
-	cmd := program{Command: s.Wrapper, Env: s.Env}.command(ctx, dir, v, words...)
+	cmd := s.wrapper().command(ctx, dir, v, words...)
 	cmd.Path = under(home, cmd.Path) // the wrapper must not come from where a model can write
 	end, err := execute(ctx, cmd, s.secrets)
 	return port.ToolResult{
@@ -104,7 +111,6 @@ func prepare(dir string) error {
 	if _, err := os.Stat(dir); err == nil {
 		return os.Chtimes(dir, time.Time{}, time.Now())
 	}
-	removeUnused(filepath.Dir(dir))
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return err
 	}
@@ -112,11 +118,11 @@ func prepare(dir string) error {
 }
 
 func removeUnused(root string) {
-	siblings, _ := os.ReadDir(root) // before the first run there is no root
+	siblings, _ := os.ReadDir(root) // what cannot be listed stays
 	for _, sibling := range siblings {
 		_, ofRun := session.IDIn(sibling.Name())
 		if info, err := sibling.Info(); ofRun && err == nil && info.IsDir() && time.Since(info.ModTime()) > keptUnused {
-			_ = os.RemoveAll(filepath.Join(root, sibling.Name())) // the next run tries again
+			_ = os.RemoveAll(filepath.Join(root, sibling.Name())) // a later run tries again
 		}
 	}
 }
