@@ -14,6 +14,7 @@ import (
 	"towel/bot/cards"
 	"towel/bot/commands"
 	"towel/bot/delegation"
+	"towel/bot/documents"
 	"towel/bot/effects"
 	"towel/bot/library"
 	"towel/bot/models"
@@ -75,7 +76,8 @@ func New(c Config) *Bot {
 	steward := &cards.Steward{Access: c.Access, Clock: c.Clock, Workspaces: workspaces}
 	c.Library.CheckPolicy = steward.Check
 	env := &session.Env{
-		Store: c.Store, Library: c.Library, Presenter: present.Presenter{}, Steward: steward, Models: c.Budget, Tools: c.Tools, Log: c.Log,
+		Store: c.Store, Library: c.Library, Presenter: present.Presenter{}, Steward: steward,
+		Documents: documents.Offers{Store: c.Store}, Models: c.Budget, Tools: c.Tools, Log: c.Log,
 	}
 	b := &Bot{
 		desk: &commands.Desk{

@@ -130,6 +130,8 @@ type Process struct {
 	Now       time.Time
 	// History is what the process has Remembered since it last Compacted.
 	History []Message
+	// Memo is for Derived.
+	Memo *Memo
 }
 
 // Actor is a person as engines know them.

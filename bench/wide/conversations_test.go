@@ -21,6 +21,18 @@ var conversationJobs = []*job{
 		},
 	},
 	{
+		name: "runs-in-a-thread", unit: "runs", usual: 10, through: talkingWays, posts: 1,
+		library: func(int) files { return plainWorker }, model: echoTurn,
+		do: func(r *rig) int {
+			exchanges := turns(r.size, "")
+			for i := range exchanges {
+				exchanges[i].say = "//run job " + exchanges[i].say
+			}
+			r.talk(exchanges...)
+			return r.size
+		},
+	},
+	{
 		name: "overheard", unit: "messages", usual: 20, through: services,
 		model: echoTurn,
 		do: func(r *rig) int {
@@ -59,8 +71,12 @@ var conversationJobs = []*job{
 			return files{"recipes/job.yaml": fmt.Sprintf("engine: ford\nparams: { maxIterations: %d }", size+1)}
 		},
 		model: func(size int, r fakemodel.Request) fakemodel.Reply {
-			if made := len(r.Messages) / 2; made < size {
-				return calling("doc_list", fmt.Sprintf(`{"prefix": "folder%d"}`, made))
+			made := 0
+			if before := len(r.Messages) - 2; before >= 0 {
+				_, _ = fmt.Sscanf(r.Messages[before].Calls[0].Args, `{"prefix": "folder%d"}`, &made) // it was written below
+			}
+			if made < size {
+				return calling("doc_list", fmt.Sprintf(`{"prefix": "folder%d"}`, made+1))
 			}
 			return fakemodel.Reply{Text: finished}
 		},

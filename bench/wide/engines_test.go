@@ -96,6 +96,10 @@ vance.tools.call("doc_list", {});
 vance.tools.call("doc_search", { query: "absent" });`),
 		do: runWithNoCall,
 	},
+	{
+		name: "appending", unit: "additions to a document", usual: 10, do: runWithNoCall,
+		library: script(`for (let i = 0; i < SIZE; i++) vance.tools.call("doc_write", { path: "log.md", text: "` + answer + `", append: true });`),
+	},
 }
 
 // isHead tells a head from the synthesizer, which has no tools.

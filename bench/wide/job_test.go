@@ -30,7 +30,10 @@ type files = map[string]string
 
 var jobs = slices.Concat(conversationJobs, planJobs, engineJobs, operationJobs)
 
-func (j *job) sizes() []int { return []int{j.usual, 10 * j.usual, 100 * j.usual} }
+func (j *job) sizes() []int {
+	least := *scale * j.usual
+	return []int{least, 10 * least, 100 * least}
+}
 
 func (j *job) ways() []*way {
 	if j.through == nil {

@@ -22,14 +22,11 @@ var operationJobs = []*job{
 			return library
 		},
 	},
+	{name: "reminding", unit: "set in a channel", usual: 10, through: services, posts: 2, do: (*rig).setReminders},
 	{
 		name: "reminders", unit: "due at once", usual: 10, through: services, posts: 3,
 		do: func(r *rig) int {
-			for i := range r.size {
-				r.newRequester() // each may have only so many
-				r.chat.Slash(r.channel, r.requester, fmt.Sprint("remind here in 1h look at service ", i))
-				r.awaitPrivate("unschedule")
-			}
+			r.setReminders()
 			r.restartLater(2 * time.Hour)
 			r.awaitAmong(func() []fakechat.Message {
 				shown := r.chat.Thread(r.channel, "")
@@ -57,6 +54,15 @@ var operationJobs = []*job{
 			return 0
 		},
 	},
+}
+
+func (r *rig) setReminders() (calls int) {
+	for i := range r.size {
+		r.newRequester() // each may have only so many
+		r.chat.Slash(r.channel, r.requester, fmt.Sprint("remind here in 1h look at service ", i))
+		r.awaitPrivate("unschedule")
+	}
+	return 0
 }
 
 // command runs one that must succeed and print a text.

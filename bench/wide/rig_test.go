@@ -62,7 +62,7 @@ func measure(t testing.TB, j *job, w *way, size int) cost {
 	r := &rig{t: t, size: size, way: w, model: fakemodel.New(t), began: time.Now()}
 	r.home = subject.Home{Dir: t.TempDir(), Env: r.model.Env("openai")}
 	r.model.Handle(func(_ context.Context, request fakemodel.Request) fakemodel.Reply {
-		if j.model == nil {
+		if j.model == nil || asksForNotes(request) {
 			return fakemodel.Reply{Text: answer}
 		}
 		return j.model(size, request)
@@ -82,12 +82,15 @@ func measure(t testing.TB, j *job, w *way, size int) cost {
 		r.stop()
 	}
 	requests := r.model.Requests()
-	require.Equal(t, calls, len(requests), "model calls")
 	for _, request := range requests {
 		r.cost.prompted += len(request.Body)
 	}
+	require.Equal(t, calls, len(slices.DeleteFunc(requests, asksForNotes)), "model calls")
 	return r.cost
 }
+
+// asksForNotes tells the calls that summarise a long history from those of the job itself.
+func asksForNotes(r fakemodel.Request) bool { return strings.HasPrefix(r.Last().Text, "Write notes") }
 
 func (r *rig) serve(chat fakechat.Platform) {
 	r.chat, r.channel = chat, chat.AddChannel(fakechat.Channel{})

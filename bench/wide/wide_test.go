@@ -16,7 +16,11 @@ import (
 	"towel/bench/subject"
 )
 
-var binary = flag.String("towel", "", "the binary to measure; by default it is built, with the clock that e2e can move")
+var (
+	binary  = flag.String("towel", "", "the binary to measure; by default it is built, with the clock that e2e can move")
+	scale   = flag.Int("scale", 1, "multiplies every size")
+	patient = flag.Bool("patient", false, "also measure what Discord's rate limit stretches over minutes")
+)
 
 func TestMain(m *testing.M) {
 	flag.Parse()
@@ -41,7 +45,7 @@ func Benchmark(b *testing.B) {
 	for _, j := range jobs {
 		for _, w := range j.ways() {
 			for _, size := range j.sizes() {
-				if w == discord && size*j.posts > mostDiscordPosts {
+				if w == discord && size*j.posts > mostDiscordPosts && !*patient {
 					continue
 				}
 				b.Run(fmt.Sprintf("%s/%s/%d", j.name, w.name, size), func(b *testing.B) {

@@ -10,6 +10,7 @@ import (
 
 	"towel/bot/port"
 	"towel/bot/session"
+	"towel/internal/cache"
 	"towel/store"
 )
 
@@ -35,8 +36,8 @@ type Limiter struct {
 
 // NewLimiter returns a limiter that counts open runs in a store.
 func NewLimiter(limits Limits, reader store.Reader) *Limiter {
-	paces, _ := lru.New[string, *rate.Limiter](peopleTracked) // fails only for a size below 1
-	return &Limiter{Limits{cmp.Or(limits.PerMinute, defaultPerMinute), cmp.Or(limits.OpenRuns, defaultOpenRuns)}, reader, paces}
+	limits = Limits{cmp.Or(limits.PerMinute, defaultPerMinute), cmp.Or(limits.OpenRuns, defaultOpenRuns)}
+	return &Limiter{limits, reader, cache.NewLRU[string, *rate.Limiter](peopleTracked)}
 }
 
 // Turn counts a turn, and says why it must be refused, if it must.

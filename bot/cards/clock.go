@@ -5,9 +5,8 @@ import (
 	"strings"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"towel/bot/port"
+	"towel/internal/cache"
 	"towel/internal/diag"
 	"towel/internal/yamldoc"
 )
@@ -28,7 +27,7 @@ func (z *zoneName) DecodeYAML(n *yamldoc.Node, problems *diag.List) {
 	}
 }
 
-var zones, _ = lru.New[string, *time.Location](256) // fails only for a size below 1
+var zones = cache.NewLRU[string, *time.Location](256)
 
 // ZoneOf returns a person's time zone, else the installation's, else UTC.
 func (c Clock) ZoneOf(person port.Person) *time.Location {

@@ -79,6 +79,8 @@ type Call struct {
 	S      *session.Session
 	In     port.Inbound
 	Person port.Person
+	// Named is the person whom PersonNamed gave, if any.
+	Named port.Person
 	// Said is the input as the thread's transcript would hold it.
 	Said engines.Message
 	// Text is what follows the verb.

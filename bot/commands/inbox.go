@@ -3,7 +3,6 @@ package commands
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -45,18 +44,6 @@ func (c *Call) linkTo(card port.Placed) string {
 		}
 	}
 	return ""
-}
-
-var mentioned = regexp.MustCompile(`^(?:<@!?(\w+)(?:\|[^>]*)?>|@?([\w.-]+))$`)
-
-func delegate(c *Call) {
-	// A bare name is an id only where people are not mentioned by tag.
-	match := mentioned.FindStringSubmatch(c.Text)
-	if match == nil || match[1] == "" && c.Workspaces[c.S.Place.Platform] != nil {
-		c.Refuse("Mention one person, as in `//delegate @someone`.")
-		return
-	}
-	c.Refuse(cards.Delegate(c.S, c.Person, match[1]+match[2]))
 }
 
 // Overview returns a person's open runs, and the cards that they can answer.

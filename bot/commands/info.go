@@ -14,7 +14,7 @@ import (
 
 var infoVerbs = []Verb{
 	{Verb: port.Verb{Name: "inbox", Summary: "Show the cards that wait for me"}, Basic: true, Do: inbox},
-	{Verb: port.Verb{Name: "delegate", Argument: "person", Required: true, Summary: "Hand my say on the open card to someone else"}, Basic: true, Do: delegate},
+	delegateVerb,
 	{Verb: port.Verb{Name: "audit", Argument: "run", Summary: "Show who started a run, what it did, and who decided what"}, Basic: true, Urgent: true, Do: showAudit},
 	{Verb: port.Verb{Name: "recipes", Argument: "search", Summary: "List what can be run here"}, Basic: true, Do: listRecipes},
 }

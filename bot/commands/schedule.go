@@ -9,12 +9,9 @@ import (
 
 	"towel/bot/port"
 	"towel/bot/session"
-	"towel/engines"
-	"towel/internal/codec"
 	"towel/internal/markdown"
 	"towel/internal/when"
 	"towel/recipes"
-	"towel/store"
 )
 
 const (
@@ -22,9 +19,6 @@ const (
 	closestFirings = 5 * time.Minute
 	mostSchedules  = 25 // of one person in one channel
 )
-
-// SchedulesScope holds a record for each schedule, whose name ends in its run's id.
-const SchedulesScope = "schedules"
 
 var scheduleVerbs = []Verb{
 	{Verb: port.Verb{Name: "remind", Argument: "when text", Required: true, Summary: "Remind me, or with “here” this channel"}, Basic: true, Do: remind},
@@ -118,12 +112,7 @@ func (d *Desk) Schedule(s *session.Session, person port.Person, plan Plan) (conf
 }
 
 func (d *Desk) vet(s *session.Session, person port.Person, plan Plan) (refusal string) {
-	own := 0
-	for _, each := range d.schedulesIn(s) {
-		if each.Owner == person.ID {
-			own++
-		}
-	}
+	own := len(d.schedulesIn(s, schedulesOf(s.Place, person.ID)))
 	switch {
 	case plan.When.Repeats() && plan.When.Closest(s.Now) < closestFirings:
 		return "That fires too often. Leave at least five minutes between firings, as in `every 5 minutes`."
@@ -143,71 +132,4 @@ func (d *Desk) vet(s *session.Session, person port.Person, plan Plan) (refusal s
 		return refused.Reason
 	}
 	return d.Permit(s, person, plan.Run.Name)
-}
-
-// listed is a schedule's entry in its channel's list.
-type listed struct {
-	Run     string `json:"run"`
-	Private bool   `json:"private,omitempty"`
-
-	Owner string       `json:"-"`
-	Step  engines.Step `json:"-"`
-	run   *session.Run
-}
-
-func schedulesOf(place port.Place) store.Range {
-	return store.Range{Scope: SchedulesScope, Prefix: place.Platform + "/" + place.Channel + "/"}
-}
-
-func listSchedule(place port.Place, runID string, t *port.Trigger) store.Batch {
-	r := schedulesOf(place)
-	value := codec.Encode(listed{Run: runID, Private: t.Params["private"] == true})
-	return store.Batch{Put: []store.Record{{Key: store.Key{Scope: r.Scope, Name: r.Prefix + runID}, Value: value}}}
-}
-
-// schedulesIn returns a channel's schedules, and strikes those that have ended off its list.
-func (d *Desk) schedulesIn(s *session.Session) (open []listed) {
-	records, err := d.Store.List(s.Context(), schedulesOf(s.Place))
-	session.Must(err)
-	for _, record := range records {
-		var each listed
-		session.Must(codec.Decode(record.Value, &each))
-		session.Must(d.visit(s.Context(), each.Run, func(its *session.Session, run *session.Run) {
-			if steps := its.Progress(run).Steps; len(steps) > 0 {
-				each.run, each.Owner, each.Step = run, run.Requester.ID, steps[0]
-			}
-		}))
-		if each.run == nil {
-			s.Write(store.Batch{Put: []store.Record{{Key: record.Key}}})
-		} else {
-			open = append(open, each)
-		}
-	}
-	return open
-}
-
-// Schedules lists a channel's schedules, and a person's own reminders.
-func (d *Desk) Schedules(s *session.Session, person port.Person) string {
-	var text strings.Builder
-	for _, each := range d.schedulesIn(s) {
-		if !each.Private || each.Owner == person.ID {
-			fmt.Fprintf(&text, "- `%s` %s\n", each.Run, markdown.Escape(fmt.Sprintf("%.80s (%s): %s", each.Step.Label, each.run.Requester.Name, each.Step.Note)))
-		}
-	}
-	return cmp.Or(text.String(), "Nothing is scheduled here. Try `//remind in 2h check the deploy`.")
-}
-
-// Unschedule ends one of the channel's schedules. A run that it has started goes on.
-func (d *Desk) Unschedule(s *session.Session, person port.Person, id string) (confirmation, refusal string) {
-	for _, each := range d.schedulesIn(s) {
-		switch its, _ := session.IDIn(each.Run); {
-		case !strings.EqualFold(each.Run, bare(id)), each.Private && each.Owner != person.ID:
-		case !each.run.ControlledBy(person):
-			return "", fmt.Sprintf("Only %s and the admins can end that schedule.", markdown.Escape(each.run.Requester.Name))
-		default:
-			s.Send(its, session.Mail{Inbound: port.Inbound{Place: s.Place, Trigger: &port.Trigger{Source: person.Name, Stop: true}}})
-			return "That is no longer scheduled.", ""
-		}
-	}
-	return "", "There is no such schedule in this channel. `schedules` lists them."
 }

@@ -58,7 +58,7 @@ func (c *Call) startTriggered(t *port.Trigger) (refusal string) {
 	switch engine, _ := c.S.Engine(c.S.Process(run.Root())); {
 	case engine.Name == scheduleRecipe:
 		c.S.Triggered.Backstage = run.Contact()
-		c.S.Write(listSchedule(c.S.Place, run.ID, t))
+		c.S.Write(listSchedule(c.S.Place, run, t))
 	case !t.Builtin:
 		c.S.OpenThread(port.Message{Text: triggeredRoot(t, run)}, c.In.Sender())
 	}

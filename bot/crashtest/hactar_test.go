@@ -1,28 +1,19 @@
 package crashtest
 
 import (
-	"os"
-	"slices"
 	"testing"
 	"testing/fstest"
 
 	"towel/adapters/script"
+	"towel/adapters/script/scripttest"
 	"towel/engines/hactar"
 )
 
-const asInterpreter = "interpret"
-
-// TestMain lets the test binary stand in for a script's process.
-func TestMain(m *testing.M) {
-	if slices.Contains(os.Args, asInterpreter) {
-		script.Serve()
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { scripttest.Main(m) }
 
 func init() {
 	// A closed runner keeps no child, as none outlives a crash.
-	runner := script.NewRunner(asInterpreter)
+	runner := script.NewRunner()
 	_ = runner.Close()
 	moreTools = append(moreTools, runner.Register)
 	allEngines[hactar.Engine.Name] = hactar.Engine

@@ -57,7 +57,7 @@ func TestEveryVersionIsKept(t *testing.T) {
 	require.Nil(t, d.call("doc_write", args{"path": "/Notes//plan.md", "text": " two", "append": true, "quiet": true}).Offer)
 	d.call("doc_write", args{"path": "_vance/notes/plan.md", "text": "three"})
 	last := d.call("doc_write", args{"path": "notes/plan.md", "text": " four", "append": true})
-	require.Equal(t, &port.File{Name: "notes-plan.md", Text: "three four"}, last.Offer)
+	require.Equal(t, &port.Offer{Path: "notes/plan.md", Version: 4}, last.Offer)
 
 	for version, want := range []string{"three four", "one", "one two", "three", "three four", `"notes/plan.md" has versions 1 to 4.`} {
 		require.Equal(t, want, d.call("doc_read", args{"path": "notes/plan.md", "version": version}).Text)

@@ -102,11 +102,17 @@ func (s Shelf) writeTool(ctx context.Context, call port.ToolCall, args arguments
 		return port.ToolResult{}, err
 	}
 	result := port.ToolResult{Text: fmt.Sprintf("Saved %s as version %d.", v.Path, v.Number), Data: codec.Encode(v)}
-	// If it cannot be read back it goes unoffered, for the write has succeeded.
 	if !args.Quiet && v.Size > 0 {
-		if d, err := s.Read(ctx, v.Path, 0); err == nil {
-			result.Offer = d.File()
-		}
+		result.Offer = &port.Offer{Path: v.Path, Version: v.Number}
 	}
 	return result, nil
+}
+
+// Offers implements session.Documents.
+type Offers struct{ Store store.Store }
+
+// Offered implements session.Documents.
+func (o Offers) Offered(ctx context.Context, place port.Place, offer port.Offer) (*port.File, error) {
+	d, err := In(o.Store, place).Read(ctx, offer.Path, offer.Version)
+	return d.File(), err
 }

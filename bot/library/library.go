@@ -15,6 +15,7 @@ import (
 	"towel/bot/port"
 	"towel/bot/session"
 	"towel/engines"
+	"towel/internal/cache"
 	"towel/internal/codec"
 	"towel/internal/diag"
 	"towel/internal/yamldoc"
@@ -103,8 +104,7 @@ func (l *Library) Fork(change func(*Config)) *Library {
 }
 
 func newFrozen() *lru.Cache[string, recipes.Layer] {
-	frozen, _ := lru.New[string, recipes.Layer](frozenInMemory) // fails only for a size below 1
-	return frozen
+	return cache.NewLRU[string, recipes.Layer](frozenInMemory)
 }
 
 // In returns the operator's and the bundled documents that a channel can use now.

@@ -43,8 +43,8 @@ func (l *Library) resolve(ctx context.Context, r session.Request, c *check) (_ s
 	if refusal != nil {
 		return session.Launch{}, refusal
 	}
-	for _, policy := range c.policies {
-		if l.CheckPolicy != nil && !r.Builtin {
+	if l.CheckPolicy != nil && !r.Builtin {
+		for _, policy := range c.policies {
 			if why := l.CheckPolicy(ctx, r, policy); why != "" {
 				return session.Launch{}, refuse("%s cannot be started. %s", markdown.Escape(recipe.Name), why)
 			}

@@ -46,6 +46,18 @@ func TestAThreadsWordsGoWithItsLastRunAndItsIdsStayUsed(t *testing.T) {
 	require.NotEqual(t, old, startRun(t, db, "thread", "again", march))
 }
 
+func TestTheWordsOfAThreadWithNoRunGoOnceItHasLongBeenSilent(t *testing.T) {
+	db := newSQLite(t)
+	change(t, db, "silent", january, func(s *session.Session) { s.Hear(engines.Message{Text: "ancient"}) })
+	change(t, db, "lively", march, func(s *session.Session) { s.Hear(engines.Message{Text: "recent"}) })
+
+	require.NoError(t, Forget(t.Context(), db, february, quiet))
+
+	left := strings.Join(contents(t, db), "\n")
+	require.NotContains(t, left, "ancient")
+	require.Contains(t, left, "recent")
+}
+
 func TestASessionAtWorkIsLeftForNextTime(t *testing.T) {
 	db := newSQLite(t)
 	startRun(t, db, "thread", "ancient", january)

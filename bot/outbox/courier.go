@@ -13,6 +13,7 @@ import (
 	"towel/bot/owner"
 	"towel/bot/port"
 	"towel/bot/session"
+	"towel/internal/cache"
 	"towel/internal/wait"
 )
 
@@ -33,8 +34,7 @@ type Courier struct {
 
 // New returns a courier for the given platforms.
 func New(chats []port.Chat, log *slog.Logger) *Courier {
-	views, _ := lru.New[string, *view](mostViews) // only the size can be wrong
-	c := &Courier{platforms: map[string]*platform{}, views: views, log: log}
+	c := &Courier{platforms: map[string]*platform{}, views: cache.NewLRU[string, *view](mostViews), log: log}
 	for _, chat := range chats {
 		c.platforms[chat.Name()] = newPlatform(chat)
 	}

@@ -89,7 +89,10 @@ func (o *owner) own() (err error) {
 			return err
 		}
 	}
-	return o.work()
+	if err = o.work(); err == nil {
+		o.s.Leave()
+	}
+	return err
 }
 
 // release gives up the lease. After a failure it first waits, so that the next
@@ -110,7 +113,7 @@ func (o *owner) release(failure error) (err error) {
 
 func (o *owner) load() (err error) {
 	o.s, err = session.Load(o.ctx, o.pool.Env, o.id)
-	o.committed, o.consumed = o.s.Serial, nil
+	o.s.Cache, o.committed, o.consumed = o.pool.cache, o.s.Serial, nil
 	return err
 }
 

@@ -85,6 +85,7 @@ type Pool struct {
 	draining chan struct{}
 	vacancy  chan struct{}
 	running  sync.WaitGroup
+	cache    *session.Cache
 
 	mu     sync.Mutex
 	owners map[string]*owner
@@ -99,7 +100,7 @@ type Pool struct {
 func NewPool(config Config) *Pool {
 	p := &Pool{
 		Config: config, owners: map[string]*owner{}, byChannel: map[string]int{},
-		draining: make(chan struct{}), vacancy: make(chan struct{}, 1),
+		draining: make(chan struct{}), vacancy: make(chan struct{}, 1), cache: session.NewCache(),
 	}
 	p.ctx, p.abort = context.WithCancel(context.Background())
 	return p

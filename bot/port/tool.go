@@ -61,10 +61,17 @@ type ToolResult struct {
 	Failed bool
 	// Whole exempts Text from the cap on output. The tool has bounded it.
 	Whole bool
-	// Offer is a file to put in the thread when the run ends.
-	Offer *File
+	// Offer, if set, is put in the thread.
+	Offer *Offer
 	// Writes are committed together with the result. They have no conditions.
 	Writes store.Batch
+}
+
+// Offer is a version of one of the channel's documents, which the thread is to
+// get as a file when the run ends.
+type Offer struct {
+	Path    string `json:"path"`
+	Version int    `json:"version"`
 }
 
 // Toolbox is a source of tools whose list may change, such as an MCP server.

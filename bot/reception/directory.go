@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"towel/bot/access"
 	"towel/bot/port"
 	"towel/bot/session"
 	"towel/engines"
+	"towel/internal/cache"
 	"towel/store"
 )
 
@@ -29,10 +29,10 @@ const (
 
 // facts is what handling input needs to know from the platform.
 type facts struct {
-	person   port.Person
-	channel  port.Channel
-	attached attached
-	earlier  []engines.Message
+	person, named port.Person
+	channel       port.Channel
+	attached      attached
+	earlier       []engines.Message
 	// earlierFiles are the attachments of those.
 	earlierFiles []engines.File
 }
@@ -49,13 +49,17 @@ type Directory struct {
 	chats    map[string]port.Chat
 	policy   *access.Policy
 	log      *slog.Logger
-	people   cache[port.Person]
-	channels cache[port.Channel]
+	people   *cache.Expiring[cacheKey, port.Person]
+	channels *cache.Expiring[cacheKey, port.Channel]
 }
 
 // NewDirectory returns a directory of the given platforms.
 func NewDirectory(chats []port.Chat, policy *access.Policy, log *slog.Logger) *Directory {
-	d := &Directory{chats: map[string]port.Chat{}, policy: policy, log: log, people: newCache[port.Person](), channels: newCache[port.Channel]()}
+	d := &Directory{
+		chats: map[string]port.Chat{}, policy: policy, log: log,
+		people:   cache.NewExpiring[cacheKey, port.Person](remembered, freshFor),
+		channels: cache.NewExpiring[cacheKey, port.Channel](remembered, freshFor),
+	}
 	for _, chat := range chats {
 		d.chats[chat.Name()] = chat
 	}
@@ -66,7 +70,7 @@ var errNotConnected = &port.Failure{Reason: "the platform is not connected"}
 
 // Person returns someone with their groups and admin rights.
 func (d *Directory) Person(ctx context.Context, place port.Place, id string) (port.Person, error) {
-	return d.people.get(cacheKey{place.Platform, place.Channel, id}, func() (port.Person, error) {
+	return d.people.Fetch(ctx, cacheKey{place.Platform, place.Channel, id}, func() (port.Person, error) {
 		if d.chats[place.Platform] == nil {
 			return port.Person{}, errNotConnected
 		}
@@ -77,8 +81,8 @@ func (d *Directory) Person(ctx context.Context, place port.Place, id string) (po
 }
 
 func (d *Directory) known(place port.Place, userID string) (facts, bool) {
-	person, knowsPerson := d.people.peek(cacheKey{place.Platform, place.Channel, userID})
-	channel, knowsChannel := d.channels.peek(cacheKey{place.Platform, place.Channel, ""})
+	person, knowsPerson := d.people.Get(cacheKey{place.Platform, place.Channel, userID})
+	channel, knowsChannel := d.channels.Get(cacheKey{place.Platform, place.Channel, ""})
 	return facts{person: person, channel: channel}, knowsPerson && knowsChannel
 }
 
@@ -94,8 +98,8 @@ func (d *Directory) lookUp(ctx context.Context, place port.Place, in port.Inboun
 			return f, err
 		}
 	}
-	f.channel, err = d.channels.get(cacheKey{place.Platform, place.Channel, ""}, func() (port.Channel, error) {
-		return persist(ctx, patience, func() (port.Channel, error) { return chat.Channel(ctx, place) })
+	f.channel, err = persist(ctx, patience, func() (port.Channel, error) {
+		return d.channels.Fetch(ctx, cacheKey{place.Platform, place.Channel, ""}, func() (port.Channel, error) { return chat.Channel(ctx, place) })
 	})
 	if err != nil || d.policy.Refusal(f.person, place, f.channel) != "" {
 		return f, err
@@ -151,33 +155,3 @@ func persist[T any](ctx context.Context, patience time.Duration, lookUp func() (
 }
 
 type cacheKey struct{ platform, channel, user string }
-
-type cache[T any] struct {
-	entries *lru.Cache[cacheKey, entry[T]]
-}
-
-type entry[T any] struct {
-	value T
-	at    time.Time
-}
-
-func newCache[T any]() cache[T] {
-	entries, _ := lru.New[cacheKey, entry[T]](remembered) // fails only for a size below 1
-	return cache[T]{entries}
-}
-
-func (c cache[T]) peek(key cacheKey) (T, bool) {
-	e, ok := c.entries.Get(key)
-	return e.value, ok && time.Since(e.at) < freshFor
-}
-
-func (c cache[T]) get(key cacheKey, fetch func() (T, error)) (T, error) {
-	if value, ok := c.peek(key); ok {
-		return value, nil
-	}
-	value, err := fetch()
-	if err == nil {
-		c.entries.Add(key, entry[T]{value, time.Now()})
-	}
-	return value, err
-}

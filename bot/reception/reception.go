@@ -46,12 +46,15 @@ func (r *Reception) Prepare(s *session.Session, in port.Inbound) (owner.Handler,
 	}
 	place := s.Place
 	catchUp := !s.Thread.CaughtUp && place.Thread != "" && place.Thread != in.MessageID && !r.Urgent(in)
-	doubt := r.sightingFor(s, in)
-	if known, ok := r.Directory.known(place, in.UserID); ok && !catchUp && len(in.Attachments) == 0 && doubt == nil {
+	doubt, named := r.sightingFor(s, in), r.Desk.PersonNamed(in)
+	if known, ok := r.Directory.known(place, in.UserID); ok && !catchUp && len(in.Attachments) == 0 && doubt == nil && named == "" {
 		return func(s *session.Session) { r.handle(s, in, known) }, nil
 	}
 	return nil, func(ctx context.Context) owner.Handler {
 		found, err := r.Directory.lookUp(ctx, place, in, catchUp)
+		if err == nil && named != "" {
+			found.named, err = persist(ctx, contextPatience, func() (port.Person, error) { return r.Directory.Person(ctx, place, named) })
+		}
 		sighted := err == nil && doubt != nil && doubt.confirmed(ctx, in)
 		return func(s *session.Session) {
 			if sighted {
@@ -95,7 +98,7 @@ func (r *Reception) prepareTrigger(s *session.Session, in port.Inbound) (owner.H
 }
 
 func (r *Reception) handle(s *session.Session, in port.Inbound, f facts) {
-	call := &commands.Call{Desk: r.Desk, S: s, In: in, Person: f.person, Said: said(f.person, in.Text, f.attached)}
+	call := &commands.Call{Desk: r.Desk, S: s, In: in, Person: f.person, Named: f.named, Said: said(f.person, in.Text, f.attached)}
 	command, isCommand := commands.Parse(in)
 	if refusal := r.Desk.Access.Refusal(f.person, s.Place, f.channel); refusal != "" {
 		if isCommand || in.Mentioned || in.Place.Direct || in.Button != "" {

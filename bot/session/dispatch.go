@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"towel/bot/port"
@@ -87,8 +88,7 @@ func (s *Session) RefuseTrigger(t *port.Trigger, reason string) {
 
 func (s *Session) report(result engines.Result) {
 	if to, waits := IDIn(s.Triggered.ReportTo); waits {
-		const enough = 1000
-		result.Text, result.Data = string([]rune(result.Text)[:min(enough, len([]rune(result.Text)))]), nil
+		result.Text, result.Data = fmt.Sprintf("%.1000s", result.Text), nil
 		s.Send(to, Mail{Report: &report{s.Triggered.ReportTo, result}})
 	}
 }

@@ -6,8 +6,8 @@ import (
 )
 
 // Forget deletes the runs and turns that ended before a time. With the last of
-// them go the transcript and the attachments. The head stays, so that no id is
-// ever used again.
+// them go the transcript and the attachments, as they do when a thread with no run
+// has been silent for as long. The head stays, so that no id is ever used again.
 func (s *Session) Forget(before time.Time) {
 	if s.Busy() {
 		return
@@ -18,7 +18,7 @@ func (s *Session) Forget(before time.Time) {
 			expired[p.Run] = p.Ended
 		}
 	}
-	if len(expired) == 0 {
+	if silent := s.Thread.Transcript.Len() > 0 && s.Thread.Grown.Before(before); len(expired) == 0 && !silent {
 		return
 	}
 	for _, run := range expired {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"time"
 
@@ -93,6 +92,8 @@ type Process struct {
 	Log   Log[engines.Message] `json:"log"`
 	// Compacted is the index in Log at which the history now begins.
 	Compacted int `json:"compacted,omitempty"`
+	// Sum is a running checksum of Log.
+	Sum uint32 `json:"sum,omitempty"`
 
 	Limit engines.Limit `json:"limit,omitzero"`
 	// LimitReported says that the engine has been told that Limit is reached.
@@ -125,7 +126,7 @@ type opened struct {
 	engine  *engines.Engine
 	spec    engines.Spec
 	machine engines.Machine
-	history []engines.Message
+	history *history
 }
 
 func processName(id string) string { return "process/" + id }
@@ -193,7 +194,7 @@ func (s *Session) open(p *Process) *opened {
 	if refusal := RefusalIn(err); refusal != nil {
 		panic(refusal)
 	}
-	o := &opened{engine: engine, spec: spec, machine: engine.New(), history: p.Log.since(s, historyName(p.ID), p.Compacted)}
+	o := &opened{engine: engine, spec: spec, machine: engine.New(), history: s.readHistory(p)}
 	if p.State != nil {
 		decode(p.State, o.machine)
 	}
@@ -207,14 +208,11 @@ func (s *Session) Engine(p *Process) (*engines.Engine, engines.Spec) {
 	return o.engine, o.spec
 }
 
-// History returns what a process remembers. The caller may keep it.
-func (s *Session) History(p *Process) []engines.Message { return slices.Clip(s.open(p).history) }
-
 func (s *Session) view(p *Process) *engines.Process {
 	o := s.open(p)
 	return &engines.Process{
 		Spec: o.spec, ID: p.ID, Run: p.Run, Root: p.Parent == "",
-		Requester: s.Run(p.Run).Requester.Actor(), Now: s.Now, History: slices.Clip(o.history),
+		Requester: s.Run(p.Run).Requester.Actor(), Now: s.Now, History: s.History(p), Memo: &o.history.memo,
 	}
 }
 
@@ -235,18 +233,4 @@ func (s *Session) spawn(r Request, parent *Process) (*Process, *Refusal) {
 	s.processes[p.ID] = p
 	s.TouchProcess(p)
 	return p, nil
-}
-
-func (s *Session) remember(p *Process, messages []engines.Message) {
-	o := s.open(p)
-	p.shareReplies(messages)
-	o.history, p.Log.Tail = append(o.history, messages...), append(p.Log.Tail, messages...)
-}
-
-// compact starts the history afresh further down the log, which stays whole.
-func (s *Session) compact(p *Process, c engines.Compact) {
-	o := s.open(p)
-	kept := o.history[len(o.history)-min(c.Keep, len(o.history)):]
-	o.history, p.Compacted = nil, p.Log.Len()
-	s.remember(p, append([]engines.Message{c.Summary}, kept...))
 }

@@ -54,3 +54,17 @@ func TestAToolThatWasBeingStoppedWhenTowelDiedIsInTheAudit(t *testing.T) {
 	require.Equal(t, "doc_write", entries[0].Tool)
 	require.Equal(t, engines.ToolBroke, entries[0].Failure)
 }
+
+func TestAModelCallThatWasBeingStoppedWhenTowelDiedIsLeftToSettleItsCost(t *testing.T) {
+	s := newSim()
+	require.NoError(t, s.Start("ford", map[string]any{"goal": "Work."}))
+	call := s.Calls()[0]
+	require.NoError(t, s.Do(func(in *session.Session) {
+		in.Stop(s.Run(), sim.Requester.Actor())
+		in.Recover()
+		require.True(t, call.Going && call.Cancelled)
+		in.Performed(call, session.Outcome{Event: engines.ModelFailed{Key: call.Key}, Spent: session.Spend{Tokens: 7}})
+	}))
+	require.Equal(t, engines.Stopped, s.Result().Outcome)
+	require.EqualValues(t, 7, s.Run().Spent.Tokens)
+}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -37,10 +38,11 @@ type Run struct {
 
 	Spent Spend `json:"spent,omitzero"`
 	// Renewals counts how often its budget has been granted again.
-	Renewals int     `json:"renewals,omitempty"`
-	Offers   []Offer `json:"offers,omitempty"`
-	Draft    string  `json:"draft,omitempty"`
-	Listed   bool    `json:"listed,omitempty"` // among its requester's open runs
+	Renewals int `json:"renewals,omitempty"`
+	// Offers are the documents that it wrote last, one more than are posted.
+	Offers []port.Offer `json:"offers,omitempty"`
+	Draft  string       `json:"draft,omitempty"`
+	Listed bool         `json:"listed,omitempty"` // among its requester's open runs
 	// Acted says that a tool with side effects has been let go.
 	Acted     bool   `json:"acted,omitempty"`
 	StoppedBy string `json:"stoppedBy,omitempty"`
@@ -51,21 +53,16 @@ type Run struct {
 	stirred bool // its progress may have changed
 }
 
-// Offer is a file that a run has produced.
-type Offer = port.File
-
-func (r *Run) offer(file Offer) {
-	r.Offers = append(slices.DeleteFunc(r.Offers, func(o Offer) bool { return o.Name == file.Name }), file)
-}
-
 // Root returns the id of the run's first process.
 func (r *Run) Root() string {
 	_, root, _ := strings.Cut(r.ID, "-")
 	return root
 }
 
+const progressMark = "-p"
+
 // progressKey differs between the turns of a host, which share one id.
-func (r *Run) progressKey() string { return fmt.Sprintf("%s-p%d", r.ID, r.Heard) }
+func (r *Run) progressKey() string { return fmt.Sprint(r.ID, progressMark, r.Heard) }
 
 // Listing is a run's entry in the lists that span sessions.
 type Listing struct {
@@ -178,11 +175,10 @@ func (s *Session) end(run *Run) {
 	result := *root.Result
 	run.Outcome, run.Ended, root.Ended = result.Outcome, s.Now, run
 	s.TouchProcess(root)
-	s.Runs, s.Recent = without(s.Runs, run), append(s.Recent[max(0, len(s.Recent)+1-recentRuns):], run.ID)
+	s.Runs = without(s.Runs, run)
+	s.addRecent(run)
 	s.reviseProgress(run)
-	for _, file := range run.Offers {
-		s.Post(port.Message{File: &file})
-	}
+	s.postOffers(run)
 	s.draft = run.Draft
 	if !run.Quiet || result.Outcome == engines.Failed {
 		s.enqueue(&Item{Message: s.env.Presenter.Ended(run, result), Requester: run.Contact()})
@@ -196,6 +192,15 @@ func (s *Session) end(run *Run) {
 	run.Listed, run.Offers, run.Draft = false, nil, ""
 	s.publish(run)
 	s.recordResult(run, result)
+}
+
+// addRecent forgets the progress message of the run that drops off the list. If
+// that run is retried it gets a new one, and the head does not grow.
+func (s *Session) addRecent(run *Run) {
+	if s.Recent = append(s.Recent, run.ID); len(s.Recent) > recentRuns {
+		maps.DeleteFunc(s.Postings, func(key string, _ Posting) bool { return strings.HasPrefix(key, s.Recent[0]+progressMark) })
+		s.Recent = s.Recent[1:]
+	}
 }
 
 // Stop ends a run, letting its processes clean up. Stopping it a second time
@@ -283,35 +288,4 @@ func (s *Session) SetAside(reason string, mail int) {
 		run.WakesHost = false
 		s.Abandon(run, reason)
 	}
-}
-
-// Progress returns the checklist of a run, with those of the children that it names.
-func (s *Session) Progress(run *Run) engines.Progress { return s.outline(s.Process(run.Root()), 0) }
-
-func (s *Session) outline(p *Process, depth int) engines.Progress {
-	own := s.Checklist(p)
-	all := engines.Progress{Actions: own.Actions}
-	for _, step := range own.Steps {
-		step.Depth += depth
-		if all.Steps = append(all.Steps, step); step.Child == "" {
-			continue
-		}
-		if w := find(s.Work, func(w *Work) bool { return w.Process == p.ID && w.Key == step.Child && w.Child != "" }); w != nil {
-			all.Steps = append(all.Steps, s.outline(s.Process(w.Child), step.Depth+1).Steps...)
-		}
-	}
-	return all
-}
-
-// Checklist returns the progress of a process, which is empty if its engine has none.
-func (s *Session) Checklist(p *Process) (progress engines.Progress) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			s.env.Log.Error("an engine could not report its progress", "run", p.Run, "cause", cause)
-		}
-	}()
-	if reporter, ok := s.open(p).machine.(engines.Reporter); ok {
-		return reporter.Progress(s.view(p))
-	}
-	return progress
 }

@@ -28,6 +28,7 @@ type Env struct {
 	Library   Library
 	Presenter Presenter
 	Steward   Steward
+	Documents Documents
 	// Models and Tools see each call before it may start.
 	Models, Tools Guard
 	Log           *slog.Logger
@@ -61,6 +62,8 @@ type Session struct {
 	Head
 	// Now is the time of the step in progress.
 	Now time.Time
+	// Cache is set by an owner, which calls Leave in the end.
+	Cache *Cache
 
 	env       *Env
 	ctx       context.Context

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"towel/bot/port"
 	"towel/engines"
@@ -30,6 +31,8 @@ const (
 type Thread struct {
 	// Transcript holds people's messages, the host's answers and runs' results.
 	Transcript Log[engines.Message] `json:"transcript"`
+	// Grown is when it last did.
+	Grown time.Time `json:"grown,omitzero"`
 
 	// HostRecipe answers messages in place of Arthur; Host is its process, once it has one.
 	HostRecipe string `json:"hostRecipe,omitempty"`
@@ -63,7 +66,9 @@ const (
 
 // Hear adds to the transcript.
 func (s *Session) Hear(messages ...engines.Message) {
-	s.changed, s.Thread.Transcript.Tail = true, append(s.Thread.Transcript.Tail, messages...)
+	if t := &s.Thread; len(messages) > 0 {
+		s.changed, t.Grown, t.Transcript.Tail = true, s.Now, append(t.Transcript.Tail, messages...)
+	}
 }
 
 // Prompt gives the host a turn, on behalf of the person who spoke last.

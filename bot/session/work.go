@@ -3,6 +3,7 @@ package session
 import (
 	"time"
 
+	"towel/bot/port"
 	"towel/engines"
 	"towel/store"
 )
@@ -72,8 +73,7 @@ type Outcome struct {
 	// Model is the last that a model call tried, and Took how long all its attempts did.
 	Model string
 	Took  time.Duration
-	// Offer is a file for the thread to get when the run ends.
-	Offer *Offer
+	Offer *port.Offer
 }
 
 func (s *Session) guard(w *Work) Guard {
@@ -213,7 +213,8 @@ func (s *Session) Expire(until time.Time) {
 }
 
 // Recover takes over a session whose last owner left it busy. What that owner
-// was sending may have been sent, and what it had released may have run.
+// was sending may have been sent, and what it had released may have run. A model
+// call that was cancelled stays in flight, so that it ends by settling its cost.
 func (s *Session) Recover() {
 	for _, item := range s.Outbox {
 		s.Doubt(item.Key, item.Since)
@@ -227,13 +228,13 @@ func (s *Session) Recover() {
 		if w.Model != nil && w.Model.Stream {
 			s.Doubt(s.WorkID(w), s.liveRun(w.Run).Started)
 		}
-		if s.changed, w.Going = true, false; !w.Cancelled {
+		switch {
+		case !w.Cancelled:
+			s.changed, w.Going = true, false
 			s.guard(w).Interrupted(s, w)
-			continue
-		}
-		if w.Tool != nil {
+		case w.Tool != nil:
 			s.env.Tools.Ended(s, w, Outcome{Event: engines.ToolReturned{Key: w.Key, Failure: engines.ToolBroke}})
+			s.Complete(w, nil)
 		}
-		s.Complete(w, nil)
 	}
 }

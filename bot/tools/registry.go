@@ -119,6 +119,13 @@ func (r *Registry) Has(name string) bool {
 	return exists
 }
 
+// OnlyComputes reports whether a tool is a part of an engine that changes and
+// reveals nothing, so that even a rehearsal can run it.
+func (r *Registry) OnlyComputes(name string) bool {
+	tool, exists := r.find(name)
+	return exists && tool.Internal && tool.ReadOnly
+}
+
 // Names lists the tools that plans and recipes can name.
 func (r *Registry) Names() []string {
 	all := r.catalog().tools

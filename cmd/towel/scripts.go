@@ -4,7 +4,7 @@ import "towel/adapters/script"
 
 // scriptCommands holds the command with which Towel starts itself to run a script.
 type scriptCommands struct {
-	Interpret interpretCommand `cmd:"" hidden:""`
+	Interpret interpretCommand `cmd:"" hidden:""` // its name is script.Command
 }
 
 type interpretCommand struct{}
@@ -15,7 +15,7 @@ func (interpretCommand) Run() error {
 }
 
 func (a *app) scriptRunner() *script.Runner {
-	runner := script.NewRunner("interpret")
+	runner := script.NewRunner()
 	a.onClose(runner.Close)
 	return runner
 }

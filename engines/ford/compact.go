@@ -1,20 +1,34 @@
 package ford
 
-import "towel/engines"
+import (
+	"slices"
+
+	"towel/engines"
+)
 
 const (
-	// mostKept is how many of the newest messages stay word for word.
-	mostKept = 6
+	// mostMessages bounds what each call carries, and so its cost, where the
+	// model's window would let a conversation grow for weeks.
+	mostMessages = 200
+	// The newest messages stay word for word: many if the history is merely long,
+	// and few if it fills the window.
+	keptIfLong, keptIfCrowded = 50, 6
 
 	summaryRequest = `Write notes that will replace the conversation above; you will carry on from them alone.
 Keep the task, who asked for what, decisions, facts and figures found, names and ids, and what is still open. Drop the rest. Write only the notes.`
 )
 
-// summarise returns the call that sums up the older part of a history. The cut
-// never parts a tool call from its results.
-func (m *machine) summarise(history []engines.Message) (call engines.CallModel, possible bool) {
-	m.Crowded, m.Squeezed = false, true
-	cut := len(history) - min(mostKept, len(history)/2)
+// summarise returns the call that sums up the older part of a history, if that
+// is due. The cut never parts a tool call from its results.
+func (m *machine) summarise(history, added []engines.Message) (call engines.CallModel, due bool) {
+	keep, leastGain := keptIfLong, mostMessages/2
+	if m.Crowded {
+		keep, leastGain, m.Crowded, m.Squeezed = keptIfCrowded, 1, false, true
+	} else if len(history)+len(added) <= mostMessages {
+		return call, false
+	}
+	history = slices.Concat(history, added)
+	cut := len(history) - min(keep, len(history)/2)
 	for cut > 0 && cut < len(history) && history[cut].Role == engines.Tool {
 		cut--
 	}
@@ -22,7 +36,7 @@ func (m *machine) summarise(history []engines.Message) (call engines.CallModel, 
 	return engines.CallModel{
 		Key: summaryKey, Skip: m.Keep, Tools: engines.ToolsDescribed,
 		Messages: []engines.Message{engines.UserText(summaryRequest)},
-	}, cut > 0 && m.Keep > 0
+	}, cut >= leastGain && m.Keep > 0
 }
 
 func (m *machine) summarised(p *engines.Process, notes string) []engines.Effect {

@@ -95,11 +95,7 @@ func (m *machine) Step(p *engines.Process, event engines.Event) []engines.Effect
 		}
 		return m.replied(p, e)
 	case engines.ModelFailed:
-		if e.TooLong && e.Key == answerKey && !m.Squeezed {
-			m.Crowded = true
-			return m.next(p, nil)
-		}
-		return []engines.Effect{engines.Fail(e.Reason)}
+		return m.failed(p, e)
 	case engines.ToolReturned:
 		return m.returned(p, e)
 	}
@@ -124,10 +120,8 @@ func (m *machine) next(p *engines.Process, added []engines.Message) []engines.Ef
 	if len(added) > 0 {
 		effects = append(effects, engines.Remember{Messages: added})
 	}
-	if m.Crowded {
-		if call, possible := m.summarise(slices.Concat(p.History, added)); possible {
-			return append(effects, call)
-		}
+	if call, due := m.summarise(p.History, added); due {
+		return append(effects, call)
 	}
 	return append(effects, m.ask(p))
 }
@@ -165,6 +159,19 @@ func (m *machine) replied(p *engines.Process, e engines.ModelReplied) []engines.
 		return m.next(p, append(reply, m.takeResults()...))
 	}
 	return effects
+}
+
+// failed gives up only if the model can be asked in no other way.
+func (m *machine) failed(p *engines.Process, e engines.ModelFailed) []engines.Effect {
+	switch {
+	case m.Squeezed:
+	case e.Key == summaryKey: // the history was long, and may well fit
+		return []engines.Effect{m.ask(p)}
+	case e.TooLong:
+		m.Crowded = true
+		return m.next(p, nil)
+	}
+	return []engines.Effect{engines.Fail(e.Reason)}
 }
 
 func (m *machine) answer(p *engines.Process, text string) engines.Finish {

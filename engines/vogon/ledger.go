@@ -8,6 +8,7 @@ import (
 
 	"towel/engines"
 	"towel/internal/codec"
+	"towel/recipes"
 	"towel/strategies"
 )
 
@@ -66,7 +67,11 @@ func markOf(marks []mark) mark {
 
 // ledger is what the entries so far add up to.
 type ledger struct {
-	plan    *strategies.Plan
+	plan *strategies.Plan
+	// origin is who wrote the plan, and params are the run's.
+	origin recipes.Origin
+	params map[string]any
+
 	entries int
 	bytes   int
 

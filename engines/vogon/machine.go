@@ -8,7 +8,6 @@ import (
 	"towel/engines"
 	"towel/internal/codec"
 	"towel/internal/diag"
-	"towel/recipes"
 	"towel/strategies"
 )
 
@@ -22,10 +21,6 @@ type machine struct {
 	// Claiming says that the run waits for its concurrency key.
 	Claiming bool    `json:"claiming,omitempty"`
 	Ending   *ending `json:"ending,omitempty"`
-
-	*ledger `json:"-"`
-	origin  recipes.Origin
-	params  map[string]any
 }
 
 // strand is a line of work through the plan. There are several only inside a
@@ -100,6 +95,7 @@ const (
 // run is a machine during one step.
 type run struct {
 	*machine
+	*ledger
 	p       *engines.Process
 	journal []engines.Message
 	effects []engines.Effect
@@ -108,14 +104,16 @@ type run struct {
 }
 
 func (m *machine) open(p *engines.Process) *run {
-	if m.ledger == nil {
+	l := engines.Derived(p, func() *ledger {
 		var checked diag.List
 		plan, origin := PlanOf(p.Spec, &checked)
-		m.ledger, m.origin = newLedger(plan), origin
-		m.params, _ = bind(plan, p.Spec, &checked)
-	}
-	m.catchUp(p.History)
-	return &run{machine: m, p: p}
+		l := newLedger(plan)
+		l.origin = origin
+		l.params, _ = bind(plan, p.Spec, &checked)
+		return l
+	})
+	l.catchUp(p.History)
+	return &run{machine: m, ledger: l, p: p}
 }
 
 func (m *machine) Step(p *engines.Process, event engines.Event) []engines.Effect {

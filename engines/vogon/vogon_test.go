@@ -90,7 +90,7 @@ func BenchmarkChain(b *testing.B) {
 			require.NoError(b, s.Start("chain", map[string]any{"goal": "Go"}))
 			_, spec := s.Session().Engine(s.Session().Process(s.Run().Root()))
 			for b.Loop() {
-				p, machine := &engines.Process{Spec: spec}, vogon.Engine.New()
+				p, machine := &engines.Process{Spec: spec, Memo: new(engines.Memo)}, vogon.Engine.New()
 				for event := engines.Event(engines.Started{}); event != nil; codec.Encode(machine) {
 					effects := machine.Step(p, event)
 					p.History, event = append(p.History, effects[0].(engines.Remember).Messages...), nil
