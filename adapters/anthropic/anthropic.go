@@ -32,7 +32,8 @@ type provider struct {
 func New(baseURL, key string, client *http.Client) port.Provider {
 	// Not sdk.NewClient, which would send the environment's credentials to any URL.
 	messages := sdk.NewMessageService(
-		option.WithBaseURL(cmp.Or(baseURL, officialURL)), option.WithAPIKey(key), option.WithHTTPClient(client), option.WithMaxRetries(0),
+		option.WithBaseURL(cmp.Or(baseURL, officialURL)), option.WithAPIKey(key), option.WithMaxRetries(0),
+		option.WithHTTPClient(modelapi.StayingAtEndpoint(client)),
 		// The caller's context is the real bound. With no timeout of its own the SDK refuses long replies.
 		option.WithRequestTimeout(time.Hour),
 	)

@@ -32,7 +32,7 @@ type provider struct {
 func New(baseURL, key string, client *http.Client) (port.Provider, error) {
 	// The SDK would fill whatever is left empty from the environment.
 	sdk, err := genai.NewClient(context.Background(), &genai.ClientConfig{
-		Backend: genai.BackendGeminiAPI, APIKey: cmp.Or(key, "none"), HTTPClient: client,
+		Backend: genai.BackendGeminiAPI, APIKey: cmp.Or(key, "none"), HTTPClient: modelapi.StayingAtEndpoint(client),
 		// Preview models and the -latest names exist only in v1beta.
 		HTTPOptions: genai.HTTPOptions{BaseURL: cmp.Or(baseURL, officialURL), APIVersion: "v1beta"},
 	})

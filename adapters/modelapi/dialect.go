@@ -10,6 +10,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"towel/bot/port"
+	"towel/internal/cache"
 	"towel/internal/codec"
 )
 
@@ -24,8 +25,7 @@ type adaptation struct{ from, to json.RawMessage }
 
 // NewDialect takes the keywords that the provider does not know.
 func NewDialect(lacks ...string) *Dialect {
-	tools, _ := lru.New[string, adaptation](2048) // fails only for a size below 1
-	return &Dialect{lacks, tools}
+	return &Dialect{lacks, cache.NewLRU[string, adaptation](2048)}
 }
 
 // Tools adapts the schemas of tools. One that cannot be expressed is left out

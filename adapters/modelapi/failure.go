@@ -67,7 +67,7 @@ func Failure(response *http.Response, err error) error {
 		return err
 	}
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status says enough without it
-	return (&Refusal{response.StatusCode, messageIn(body), RetryAfter(response.Header)}).Failure()
+	return (&Refusal{response.StatusCode, messageIn(body), retryAfter(response.Header)}).Failure()
 }
 
 // InStream explains an error that came as an event, after the status was sent.
@@ -86,8 +86,8 @@ func messageIn(body []byte) string {
 	return cmp.Or(envelope.Error.Message, string(body))
 }
 
-// RetryAfter returns how long a response asks its client to wait, or 0.
-func RetryAfter(header http.Header) time.Duration {
+// retryAfter returns how long a response asks its client to wait, or 0.
+func retryAfter(header http.Header) time.Duration {
 	value := header.Get("Retry-After")
 	if at, err := http.ParseTime(value); err == nil {
 		return max(time.Until(at), 0)

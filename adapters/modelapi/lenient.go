@@ -8,9 +8,8 @@ import (
 	"slices"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"towel/bot/port"
+	"towel/internal/cache"
 	"towel/internal/codec"
 )
 
@@ -73,32 +72,24 @@ func dropFiles(c *call) (had bool) {
 
 type lenient struct {
 	port.Provider
-	refused *lru.Cache[refusedFeature, time.Time]
+	refused *cache.Expiring[setup, []feature]
 }
 
-// refusedFeature includes the settings, since it may be one value that is refused.
-type refusedFeature struct {
-	model, schema, sampling string
-	feature                 int
-}
+// setup includes the settings, since it may be one value that is refused.
+type setup struct{ model, schema, sampling string }
 
 // Lenient sends a call again without any optional feature that the server names
 // in refusing it. No list could say what each model behind each URL takes, and
 // a refusal costs nothing.
 func Lenient(provider port.Provider) port.Provider {
-	refused, _ := lru.New[refusedFeature, time.Time](256) // fails only for a size below 1
-	return lenient{provider, refused}
+	return lenient{provider, cache.NewExpiring[setup, []feature](256, refusalMemory)}
 }
 
 func (l lenient) Generate(ctx context.Context, r port.Request, onText func(string)) (port.Reply, error) {
-	c := call{r, onText}
-	key := func(feature int) refusedFeature {
-		return refusedFeature{r.Model, string(r.Schema), string(codec.Encode(r.Sampling)), feature}
-	}
-	for i := 0; i < len(features) && l.refused.Len() > 0; i++ {
-		if at, refused := l.refused.Get(key(i)); refused && time.Since(at) < refusalMemory {
-			features[i].drop(&c)
-		}
+	c, key := call{r, onText}, setup{r.Model, string(r.Schema), string(codec.Encode(r.Sampling))}
+	refused, _ := l.refused.Get(key)
+	for _, f := range refused {
+		f.drop(&c)
 	}
 	for {
 		reply, err := l.Provider.Generate(ctx, c.Request, c.onText)
@@ -111,7 +102,8 @@ func (l lenient) Generate(ctx context.Context, r port.Request, onText func(strin
 			return reply, err
 		}
 		if !features[i].particular {
-			l.refused.Add(key(i), time.Now())
+			refused = append(slices.Clip(refused), features[i])
+			l.refused.Add(key, refused)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -120,17 +121,29 @@ func (u *unfolding) each(list any, within []string) (all []Schema) {
 	return all
 }
 
+var unescapeStep = strings.NewReplacer("~1", "/", "~0", "~").Replace
+
 func (u *unfolding) resolve(ref string) map[string]any {
 	pointer, _ := url.PathUnescape(ref)
-	steps := strings.Split(pointer, "/")
-	node, found := u.root.(map[string]any)
+	steps, node := strings.Split(pointer, "/"), u.root
 	for _, step := range steps[1:] {
-		node, found = node[strings.NewReplacer("~1", "/", "~0", "~").Replace(step)].(map[string]any)
+		node = child(node, unescapeStep(step))
 	}
+	target, found := node.(map[string]any)
 	if steps[0] != "#" || !found {
 		u.err = fmt.Errorf("its schema refers to %q, which is not one of its definitions", ref)
 	}
-	return node
+	return target
+}
+
+// child returns a member of an object, an element of a list, or nil.
+func child(node any, step string) any {
+	list, _ := node.([]any)
+	if i, err := strconv.Atoi(step); err == nil && 0 <= i && i < len(list) {
+		return list[i]
+	}
+	object, _ := node.(map[string]any)
+	return object[step]
 }
 
 // Merge adds the rules of another schema. It changes nothing that s shares with a copy.

@@ -183,6 +183,15 @@ func TestBlockedAndCutOffAreToldFromComplete(t *testing.T) {
 	})
 }
 
+func TestAStreamThatIsCutOffInsideACallIsNotTakenForBroken(t *testing.T) {
+	forEach(t, func(e *endpoint) {
+		if e.streamed && e.kind != "gemini" { // whose calls come in one piece
+			e.Script(fakemodel.Reply{Text: "Looking.", Calls: []fakemodel.Call{{Name: "look_up", Args: `{"key":"a long`}}, CutOff: true})
+			require.Equal(e, port.CutOff, e.generate(ask()).Finish)
+		}
+	})
+}
+
 func TestAReplyThatBreaksOffIsAPassingFailure(t *testing.T) {
 	forEach(t, func(e *endpoint) {
 		e.Script(fakemodel.Reply{Text: "Half an ans", Severed: true})
@@ -238,6 +247,17 @@ func TestAnErrorInMidStreamIsAPassingFailure(t *testing.T) {
 	})
 }
 
+func TestARedirectDoesNotTakeTheConversationToAnotherServer(t *testing.T) {
+	forEach(t, func(e *endpoint) {
+		other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { e.Error("the request went to another server") }))
+		defer other.Close()
+		e.standIn("secret", http.RedirectHandler(other.URL, http.StatusTemporaryRedirect).ServeHTTP)
+		failure := e.failure()
+		require.Equal(e, port.Permanent, failure.Kind)
+		require.Contains(e, failure.Reason, "base URL")
+	})
+}
+
 func TestAWrongKeyIsExplainedAndNotRepeated(t *testing.T) {
 	forEach(t, func(e *endpoint) {
 		e.connect(e.URL(e.kind), "wrong-secret")
@@ -284,6 +304,8 @@ func TestAwkwardToolSchemasAreAdaptedOrLeftOut(t *testing.T) {
 			{"no_items", `{"type":"object","properties":{"list":{"type":"array"},"sha":{"type":"string","pattern":"^[0-9a-f]+$"}}}`},
 			{"choice", `{"oneOf":[{"properties":{"id":{"type":"integer"}}},{"properties":{"name":{"type":"string"}}}]}`},
 			{"no_schema", ``},
+			{"ref_into_list", `{"properties":{"from":{"anyOf":[{"type":"string"},{"type":"null"}]},"to":{"$ref":"#/properties/from/anyOf/0"}}}`},
+			{"ref_past_list", `{"properties":{"from":{"anyOf":[{"type":"string"}]},"to":{"$ref":"#/properties/from/anyOf/1"}}}`},
 			{"not_an_object", `{"type":"string"}`},
 			{"remote", `{"$ref":"https://schemas.example/x.json"}`},
 			{"bad name", `{}`},
@@ -292,9 +314,10 @@ func TestAwkwardToolSchemasAreAdaptedOrLeftOut(t *testing.T) {
 		}
 		e.generate(r)
 		schemas := e.last().ToolSchemas
-		require.Equal(e, []string{"with_ref", "recursive", "no_items", "choice", "no_schema"}, e.last().Tools)
+		require.Equal(e, []string{"with_ref", "recursive", "no_items", "choice", "no_schema", "ref_into_list"}, e.last().Tools)
 		require.JSONEq(e, `{"type":"object","properties":{"at":{"properties":{"x":{"enum":[1]}}}}}`, string(schemas["with_ref"]))
 		require.JSONEq(e, `{"type":"object","properties":{"id":{"type":"integer"},"name":{"type":"string"}}}`, string(schemas["choice"]))
+		require.Contains(e, string(schemas["ref_into_list"]), `"to":{"type":"string"}`)
 		require.Contains(e, string(schemas["no_items"]), "^[0-9a-f]+$")
 	})
 }

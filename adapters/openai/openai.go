@@ -23,14 +23,13 @@ import (
 )
 
 const (
-	officialURL   = "https://api.openai.com/v1"
-	mostBytes     = 16 << 20
-	mostRedirects = 5
+	officialURL = "https://api.openai.com/v1"
+	mostBytes   = 16 << 20
 )
 
 type provider struct {
 	address, key string
-	client       http.Client
+	client       *http.Client
 	dialect      *modelapi.Dialect
 	// newLimit says that the server wants max_completion_tokens. Imitations may
 	// ignore that name, which would leave a reply unbounded.
@@ -41,18 +40,9 @@ type provider struct {
 func New(baseURL, key string, client *http.Client) port.Provider {
 	baseURL = cmp.Or(baseURL, officialURL)
 	address, _ := url.JoinPath(baseURL, "chat/completions") // a bad one fails each call
-	p := &provider{address: address, key: key, client: *client, dialect: modelapi.NewDialect()}
-	p.client.CheckRedirect = stayAtEndpoint
+	p := &provider{address: address, key: key, client: modelapi.StayingAtEndpoint(client), dialect: modelapi.NewDialect()}
 	p.newLimit.Store(strings.HasPrefix(baseURL, officialURL))
 	return modelapi.Lenient(p)
-}
-
-// stayAtEndpoint keeps a redirect from taking the conversation to another server.
-func stayAtEndpoint(next *http.Request, via []*http.Request) error {
-	if first := via[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) > mostRedirects {
-		return &port.Failure{Kind: port.Permanent, Reason: "the endpoint redirects elsewhere; an operator must check the base URL"}
-	}
-	return nil
 }
 
 func (p *provider) Generate(ctx context.Context, r port.Request, onText func(string)) (port.Reply, error) {

@@ -64,11 +64,8 @@ func TestAFailureWithStatus200IsAFailure(t *testing.T) {
 	}
 }
 
-func TestARedirectIsFollowedOnlyWithinTheEndpoint(t *testing.T) {
-	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the conversation went to another server") }))
-	defer other.Close()
+func TestARedirectWithinTheEndpointIsFollowed(t *testing.T) {
 	routes := http.NewServeMux()
-	routes.Handle("/away/", http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
 	routes.Handle("/moved/", http.RedirectHandler("/here", http.StatusTemporaryRedirect))
 	routes.HandleFunc("POST /here", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `{"choices":[{"message":{"content":"Hi"}}]}`)
@@ -79,8 +76,6 @@ func TestARedirectIsFollowedOnlyWithinTheEndpoint(t *testing.T) {
 	reply, err := openai.New(endpoint.URL+"/moved/", "", http.DefaultClient).Generate(t.Context(), hello, nil)
 	require.NoError(t, err)
 	require.Equal(t, "Hi", reply.Message.Text)
-	_, err = openai.New(endpoint.URL+"/away", "", http.DefaultClient).Generate(t.Context(), hello, nil)
-	require.Equal(t, port.Permanent, port.FailureOf(err).Kind)
 }
 
 // BenchmarkTurn is a conversation's turn: 16 tools, and a reply of 1 KB in ten chunks.
