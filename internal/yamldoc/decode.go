@@ -25,6 +25,23 @@ func (a *At[T]) DecodeYAML(n *Node, problems *diag.List) {
 	n.Decode(&a.Value, problems)
 }
 
+// CheckRange reports the number under a key if it lies outside its bounds.
+func CheckRange[T int | float64](key string, n At[T], least, most T, problems *diag.List) {
+	if n.Value < least || n.Value > most {
+		problems.Errorf(n.Pos, "%s must be from %v to %v", key, least, most)
+	}
+}
+
+// CheckMap returns the value of a key if it is a mapping. Any other is reported,
+// and then counts as absent.
+func CheckMap(key string, n *Node, problems *diag.List) *Node {
+	if n != nil && !n.Is(Map) {
+		problems.Errorf(n.Pos, "%s must be a mapping of names and values", key)
+		return nil
+	}
+	return n
+}
+
 // Decoder is a type that reads itself, usually because it has several forms.
 type Decoder interface {
 	DecodeYAML(n *Node, problems *diag.List)

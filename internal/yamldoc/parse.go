@@ -217,7 +217,7 @@ func (p *parser) explain(err error, text string) {
 	for i := max(line-2, 0); i < min(len(lines), line+linesSearched); i++ {
 		for _, slip := range slips {
 			if at := slip.pattern.FindStringSubmatchIndex(lines[i]); at != nil && strings.Contains(message, slip.errorSays) {
-				p.problems.Errorf(p.locate(i+1, at[2]+1), "not valid YAML: %s", slip.advice)
+				p.problems.Errorf(p.locate(i+1, utf8.RuneCountInString(lines[i][:at[2]])+1), "not valid YAML: %s", slip.advice)
 				return
 			}
 		}

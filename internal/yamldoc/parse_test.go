@@ -56,6 +56,7 @@ func TestSyntaxErrorsSayWhereAndWhatToDo(t *testing.T) {
 	for text, want := range map[string]string{
 		"- name: plan\n  description: Three steps: plan → build → review\n": "2:27: " + quoteAll,
 		"description: Steps: plan\n": "1:19: " + quoteAll,
+		"description: Größe: groß\n": "1:19: " + quoteAll,
 		"a:\n  - escalateTo: { strategy: deep,\n      params: { issues: ${flags.found} } }\n": "3:25: " + quoteReference,
 		"a: { title: \"Sure?\", message: Go ahead? }\n":                                       `1:39: not valid YAML: inside { } or [ ], a value that contains "?" needs quotes around all of it`,
 		"a: 1\nb: [Now, Why not?]\n":                                                          `2:17: not valid YAML: inside { } or [ ], a value that contains "?" needs quotes around all of it`,
