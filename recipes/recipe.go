@@ -83,6 +83,19 @@ func Load(d *Document) (*Recipe, diag.List) {
 	return result.recipe, result.problems
 }
 
+// Runnable returns the recipe by which a name is run, or nil if that is missing or broken.
+func Runnable(f Finder, name string) *Recipe {
+	if d := FindRunnable(f, name); d != nil {
+		if recipe, problems := Load(d); problems.Err() == nil {
+			return recipe
+		}
+	}
+	return nil
+}
+
+// SeesThread reports whether the recipe's own params let it read the thread.
+func (r *Recipe) SeesThread() bool { return SettingsOf(r.Params, new(diag.List)).SeesThread() }
+
 func load(d *Document) loaded {
 	r, problems := &Recipe{Listed: true, Origin: d.Source.Origin}, slices.Clone(d.Problems)
 	if d.Node != nil {
@@ -101,10 +114,7 @@ func load(d *Document) loaded {
 	if len(r.AllowedToolsAdd) > 0 && !r.Origin.Trusted() {
 		problems.Errorf(r.AllowedToolsAdd[0].Pos, "only the operator's recipes can add tools; remove allowedToolsAdd")
 	}
-	if r.Params != nil && !r.Params.Is(yamldoc.Map) {
-		problems.Errorf(r.Params.Pos, "params must be a mapping of names and values")
-		r.Params = nil
-	}
+	r.Params = yamldoc.CheckMap("params", r.Params, &problems)
 	SettingsOf(r.Params, &problems)
 	return loaded{r, slices.Clip(problems)}
 }

@@ -132,11 +132,16 @@ func (l loop) Execute(r *exec.Renderer, _ *nodes.ControlStructureBlock) error {
 	if over.IsError() {
 		return over
 	}
+	// Each loop could otherwise multiply a text for the next, and print nothing.
+	limits := renderingOf(r.Environment.Context)
+	if err := limits.allow(len(textOf(over))); err != nil {
+		return err
+	}
 	passes := l.passesOver(over)
 	if len(passes) == 0 && l.EmptyWrapper != nil {
 		return r.ExecuteWrapper(l.EmptyWrapper)
 	}
-	limits, last := renderingOf(r.Environment.Context), len(passes)-1
+	last := len(passes) - 1
 	for i, variables := range passes {
 		limits.passes++
 		if err := limits.allow(0); err != nil {

@@ -100,10 +100,11 @@ func TestTemplateMistakesAreReportedAtLoad(t *testing.T) {
 func TestRenderingIsBounded(t *testing.T) {
 	const over = "{% for x in params.many %}"
 	for text, want := range map[string]string{
-		over + "{{ params.long }}{% endfor %}":                 "more than 256 KiB",
-		"{{ params.many | join(params.long) }}":                "more than 256 KiB",
-		over + over + over + strings.Repeat("{% endfor %}", 3): "more than 10,000 passes",
-		"{{ params.long is matching(params.long) }}":           "too long to match",
+		over + "{{ params.long }}{% endfor %}":                                                                    "more than 256 KiB",
+		"{{ params.many | join(params.long) }}":                                                                   "more than 256 KiB",
+		over + over + over + strings.Repeat("{% endfor %}", 3):                                                    "more than 10,000 passes",
+		"{{ params.long is matching(params.long) }}":                                                              "too long to match",
+		"{% for x in lang %}" + strings.Repeat("{% for x in [x ~ x] %}", 20) + strings.Repeat("{% endfor %}", 21): "more than 256 KiB",
 	} {
 		template, problems := templateOf(text)
 		assert.Empty(t, problems, text)
