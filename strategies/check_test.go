@@ -15,6 +15,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"towel/internal/diag"
+	"towel/internal/yamldoc"
 	"towel/recipes"
 	"towel/strategies"
 )
@@ -117,6 +118,14 @@ params:
 	_, problems := strategies.LoadInline(source.Documents()[0].Node.Get("params").Get("strategyPlanYaml"), "inline")
 	require.EqualError(t, problems.Err(), `inline.yaml:7:26: no phase "two"; choose from one
 inline.yaml:8:9: unknown key "checkpont"; did you mean "checkpoint"?`)
+}
+
+func TestAnEmptyInlinePlanIsNotTakenForAnEarlierMapping(t *testing.T) {
+	mapping := yamldoc.From(map[string]any{"phases": []any{map[string]any{"name": "one", "worker": "ford"}}})
+	_, problems := strategies.LoadInline(mapping, "inline")
+	require.Empty(t, problems)
+	_, problems = strategies.LoadInline(yamldoc.From(""), "inline")
+	require.ErrorContains(t, problems.Err(), "must hold one plan")
 }
 
 // FuzzLoad takes any text as both kinds of plan. One that loads has whole edges.

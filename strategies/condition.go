@@ -33,8 +33,8 @@ func (c *Condition) Reads(flag string) bool {
 }
 
 // foreign finds what plans write and the parser would misread. It matches
-// strings only to step over them.
-var foreign = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\$\{[^{}]*\}|[\pL_][\pL\pN_]*(?:[-/][\pL\pN_]+)+|[#{}]`)
+// strings, and numbers such as 1e-3, only to step over them.
+var foreign = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d[\d.]*[eE]-\d+|\$\{[^{}]*\}|\.?[\pL_][\pL\pN_]*(?:[-/][\pL\pN_]+)+|[#{}]`)
 
 func translate(written string) string {
 	return foreign.ReplaceAllStringFunc(written, func(token string) string {
@@ -42,14 +42,21 @@ func translate(written string) string {
 		case '"', '\'':
 			// A backslash stands for itself, as patterns need.
 			return strings.NewReplacer(`\\`, `\\`, `\'`, `\'`, `\"`, `\"`, `\`, `\\`).Replace(token)
+		case '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
+			return token
 		case '#':
 			return ""
 		case '{':
 			return "["
 		case '}':
 			return "]"
+		case '$':
+			return translate(strings.Trim(token, "${}"))
+		case '.':
+			// Only flags and phases take - for _; a param or a field keeps its spelling.
+			return `["` + token[1:] + `"]`
 		}
-		return Key(strings.Trim(token, "${}"))
+		return Key(token)
 	})
 }
 

@@ -188,7 +188,7 @@ func (c *compiler) refErrorf(ref *Ref, format string, args ...any) {
 
 func (c *compiler) linkReport(r *Report) {
 	if r != nil {
-		r.Fields.expectMap("fields", &c.List)
+		yamldoc.CheckMap("fields", r.Fields.Node, &c.List)
 		c.linkRefs(use{needed: true}, r.Fields.Refs)
 		c.linkRefs(use{needed: true, result: &r.Fields}, r.Text.Refs)
 	}

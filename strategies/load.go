@@ -7,8 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
+	"towel/internal/cache"
 	"towel/internal/diag"
 	"towel/internal/yamldoc"
 	"towel/recipes"
@@ -27,14 +26,15 @@ type loaded struct {
 	problems diag.List
 }
 
+func (l loaded) parts() (*Plan, diag.List) { return l.plan, l.problems }
+
 // Load compiles a strategy or a workflow. The plan is never nil.
 func Load(d *recipes.Document) (*Plan, diag.List) {
-	result := recipes.Compiled(d, func(d *recipes.Document) loaded {
+	return recipes.Compiled(d, func(d *recipes.Document) loaded {
 		result := compile(d.Node, d.Source.Kind, d.Problems)
 		result.plan.Name = d.Name
 		return result
-	})
-	return result.plan, result.problems
+	}).parts()
 }
 
 type inlineKey struct {
@@ -42,29 +42,37 @@ type inlineKey struct {
 	text, name string
 }
 
-var inlined, _ = lru.New[inlineKey, loaded](64) // fails only for a size below 1
+var inlined = cache.NewLRU[inlineKey, loaded](64)
 
-// LoadInline compiles a strategy that is the text of a param. The name is used
-// if it has none.
-func LoadInline(text *yamldoc.Node, name string) (*Plan, diag.List) {
-	key := inlineKey{text.Pos, text.Text, name}
+// LoadInline compiles a strategy that a param holds, as text or as a mapping.
+// The name is used if it has none.
+func LoadInline(written *yamldoc.Node, name string) (*Plan, diag.List) {
+	if !written.Is(yamldoc.String) {
+		return compileInline(written, name).parts()
+	}
+	key := inlineKey{written.Pos, written.Text, name}
 	result, known := inlined.Get(key)
-	if !known || !text.Is(yamldoc.String) {
-		var problems diag.List
-		root := reread(text, &problems)
-		if len(root.Items) == 1 {
-			root = root.Items[0]
-		}
-		if root.Is(yamldoc.Map) {
-			root = root.WithoutMetadata()
-		} else if root = nil; len(problems) == 0 {
-			problems.Errorf(text.Pos, "strategyPlanYaml must hold one plan: a mapping with phases")
-		}
-		result = compile(root, recipes.Strategies, problems)
-		result.plan.Name = cmp.Or(result.plan.Name, name)
+	if !known {
+		result = compileInline(written, name)
 		inlined.Add(key, result)
 	}
-	return result.plan, result.problems
+	return result.parts()
+}
+
+func compileInline(written *yamldoc.Node, name string) loaded {
+	var problems diag.List
+	root := reread(written, &problems)
+	if len(root.Items) == 1 {
+		root = root.Items[0]
+	}
+	if root.Is(yamldoc.Map) {
+		root = root.WithoutMetadata()
+	} else if root = nil; len(problems) == 0 {
+		problems.Errorf(written.Pos, "strategyPlanYaml must hold one plan: a mapping with phases")
+	}
+	result := compile(root, recipes.Strategies, problems)
+	result.plan.Name = cmp.Or(result.plan.Name, name)
+	return result
 }
 
 // compiler builds a plan and collects its mistakes.
@@ -149,7 +157,7 @@ func (c *compiler) flagName(name yamldoc.At[string], fallback string, at diag.Po
 }
 
 func (c *compiler) worker(w Worker) *Worker {
-	w.Params.expectMap("params", &c.List)
+	yamldoc.CheckMap("params", w.Params.Node, &c.List)
 	w.Known = w.Params.known()
 	c.plan.Workers = append(c.plan.Workers, &w)
 	return &w
@@ -159,7 +167,7 @@ func (c *compiler) tool(call *ToolCall) *ToolCall {
 	if call == nil {
 		return nil
 	}
-	if call.Args.expectMap("args", &c.List); call.Name.Value == shellTool {
+	if yamldoc.CheckMap("args", call.Args.Node, &c.List); call.Name.Value == shellTool {
 		call.Args.separateCommand()
 	}
 	c.plan.Tools = append(c.plan.Tools, call)

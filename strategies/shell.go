@@ -26,7 +26,7 @@ func (d *Data) separateCommand() {
 	var quote rune
 	for i, ref := range text.Refs {
 		arg := &yamldoc.Node{Kind: yamldoc.String}
-		args.Items, quote = append(args.Items, arg), quoteAfter(quote, text.between[i])
+		args.Items, quote = append(args.Items, arg), quoteAfter(quote, text.between[i], i == 0)
 		d.texts[arg] = Text{Refs: []*Ref{ref}, between: []string{"", ""}, alwaysText: true}
 		command.WriteString(text.between[i])
 		fmt.Fprintf(&command, expansions[quote], len(args.Items))
@@ -37,22 +37,29 @@ func (d *Data) separateCommand() {
 	}})
 }
 
-// expansions yield an argument as one word, by the quote that is open.
-var expansions = map[rune]string{0: `"${%d}"`, '"': `${%d}`, '\'': `'"${%d}"'`}
+// expansions yield an argument as one word, by the quote or comment that is open.
+var expansions = map[rune]string{0: `"${%d}"`, '#': `${%d}`, '"': `${%d}`, '\'': `'"${%d}"'`}
 
-func quoteAfter(open rune, text string) rune {
+// quoteAfter counts a comment as quoted by #, since an apostrophe there opens nothing.
+func quoteAfter(open rune, text string, startsWord bool) rune {
 	escaped := false
 	for _, r := range text {
+		separates := !escaped && strings.ContainsRune(" \t\n;&|(", r)
 		switch {
+		case open == '#':
+			if r == '\n' {
+				open = 0
+			}
 		case escaped:
 			escaped = false
 		case r == '\\' && open != '\'':
 			escaped = true
 		case r == open:
 			open = 0
-		case open == 0 && (r == '"' || r == '\''):
+		case open == 0 && (r == '"' || r == '\'' || r == '#' && startsWord):
 			open = r
 		}
+		startsWord = separates
 	}
 	return open
 }

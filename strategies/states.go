@@ -86,11 +86,13 @@ func (c *compiler) shellTask(n *Node, written *yamldoc.Node) []string {
 		Dir yamldoc.At[string] `yaml:"dirName"`
 	}](written, &c.List)
 	args := &yamldoc.Node{Kind: yamldoc.Map}
-	for key, text := range map[string]yamldoc.At[string]{"command": task.Run, "dir": task.Dir} {
+	add := func(key string, text yamldoc.At[string]) {
 		if text.Set {
 			args.Fields = append(args.Fields, yamldoc.Field{Key: key, Value: &yamldoc.Node{Kind: yamldoc.String, Text: text.Value, Pos: text.Pos}})
 		}
 	}
+	add("command", task.Run)
+	add("dir", task.Dir)
 	n.Tool = c.tool(&ToolCall{Name: yamldoc.At[string]{Value: shellTool, Pos: n.Pos, Set: true}, Args: decoded[Data](args, &c.List)})
 	return []string{Success}
 }

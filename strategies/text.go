@@ -267,9 +267,3 @@ func (d Data) known() *yamldoc.Node {
 	}
 	return known
 }
-
-func (d Data) expectMap(key string, problems *diag.List) {
-	if d.Node != nil && !d.Node.Is(yamldoc.Map) {
-		problems.Errorf(d.Node.Pos, "%s must be a mapping of names and values", key)
-	}
-}

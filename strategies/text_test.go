@@ -38,15 +38,17 @@ func TestATextKeepsItsOwnWordsAndItsValuesAsTheyAre(t *testing.T) {
 func TestConditions(t *testing.T) {
 	scope := scopeOf(map[string]any{
 		"style": "custom", "plan_ok": true, "token": "no", "count": "3", "score": 0.5, "id": "007", "tags": []any{"a", 2.0},
+		"dry-run": true, "review": map[string]any{"risk-level": "high"},
 	})
 	for written, holds := range map[string]bool{
 		`style == "custom"`: true, `style != 'custom'`: false, `${flags.style} == "custom"`: true,
 		`plan-ok`: true, `!plan_ok`: false, `plan_ok == "yes"`: true, `token`: false, `token == false`: true,
-		`count > 2 && score <= 0.5`: true, `count == 3`: true, `id == "7"`: false, `score > -1`: true,
+		`count > 2 && score <= 0.5`: true, `count == 3`: true, `id == "7"`: false, `score > -1`: true, `score > 1e-3`: true,
 		`unset`: false, `unset < 1`: false, `unset >= 1`: false, `unset == null`: true, `not unset or unset`: true,
 		`style in {'custom', 'sun'}`: true, `2 in tags`: true, `"b" not in tags`: true, `tags[0] == "a"`: true,
 		`#state['style'] matches 'c\w+'`: true, `style matches "cust"`: false, `unset matches ".*"`: false,
 		`"a-b" == 'a_b'`: false,
+		`params.dry-run`: true, `${params.dry-run}`: true, `review.risk-level == "high"`: true, `${plan-ok}`: true,
 	} {
 		condition := mustDecode[Condition](t, written)
 		require.Equal(t, holds, condition.Holds(scope), written)
@@ -66,7 +68,8 @@ func TestDurations(t *testing.T) {
 func TestAShellGetsEachValueAsOneUnparsedWord(t *testing.T) {
 	const value = `it's "two" $(echo words); *`
 	args := mustDecode[Data](t, map[string]any{
-		"command": `printf '%s|' "$1" ${params.x} "<${params.x}>" '<${params.x}>' \'${params.n}`, "args": []any{"first"},
+		"command": "# Don't mind ${params.n}'s comment's quotes.\n" + `printf '%s|' "$1" ${params.x} "<${params.x}>" '<${params.x}>' \'${params.n} a#'${params.n}' ${params.n}#'${params.n}'`,
+		"args":    []any{"first"},
 	})
 	args.separateCommand()
 	call, err := args.Map(scopeOf(map[string]any{"x": value, "n": 7.0}))
@@ -77,5 +80,5 @@ func TestAShellGetsEachValueAsOneUnparsedWord(t *testing.T) {
 	}
 	output, err := exec.Command("sh", argv...).Output()
 	require.NoError(t, err)
-	require.Equal(t, "first|"+value+"|<"+value+">|<"+value+">|'7|", string(output))
+	require.Equal(t, "first|"+value+"|<"+value+">|<"+value+">|'7|a#7|7#7|", string(output))
 }
