@@ -3,20 +3,21 @@
 package schema
 
 import (
-	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"towel/internal/cache"
 )
 
 // Schema is a compiled JSON Schema.
 type Schema struct{ compiled *jsonschema.Schema }
 
-var compiled, _ = lru.New[string, *Schema](1024) // fails only for a size below 1
+var compiled = cache.NewLRU[string, *Schema](1024)
 
 // Compile reads a schema. It may refer to no file and no URL.
 func Compile(text []byte) (*Schema, error) {
@@ -24,7 +25,7 @@ func Compile(text []byte) (*Schema, error) {
 		return known, nil
 	}
 	const name = "mem:schema"
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	document, err := decode(text)
 	if err != nil {
 		return nil, err
 	}
@@ -46,11 +47,18 @@ func Compile(text []byte) (*Schema, error) {
 
 // Validate returns what is wrong with a JSON text, in words that a model can act on.
 func (s *Schema) Validate(text []byte) error {
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	value, err := decode(text)
 	if err != nil {
 		return fmt.Errorf("not valid JSON: %w", err)
 	}
 	return plainly(s.compiled.Validate(value))
+}
+
+// decode reads numbers as float64. The validator's own decoder keeps one such as
+// 1e9999999, on which the validator then panics.
+func decode(text []byte) (value any, err error) {
+	err = json.Unmarshal(text, &value)
+	return value, err
 }
 
 // plainly drops the validator's first line, which only names the schema.
