@@ -32,11 +32,11 @@ type params struct {
 	Name        string `yaml:"name"`
 	Description string `yaml:"description"`
 
-	Cron     yamldoc.At[string] `yaml:"cron"`
-	At       yamldoc.At[string] `yaml:"at"`
-	Every    time.Duration      `yaml:"every"`
-	TimeZone yamldoc.At[string] `yaml:"timezone"`
-	Overlap  engines.Overlap    `yaml:"overlap"`
+	Cron     yamldoc.At[string]        `yaml:"cron"`
+	At       yamldoc.At[string]        `yaml:"at"`
+	Every    yamldoc.At[time.Duration] `yaml:"every"`
+	TimeZone yamldoc.At[string]        `yaml:"timezone"`
+	Overlap  engines.Overlap           `yaml:"overlap"`
 
 	Recipe         yamldoc.At[string] `yaml:"recipe"`
 	Workflow       yamldoc.At[string] `yaml:"workflow"`
@@ -59,7 +59,7 @@ func paramsOf(spec engines.Spec, problems *diag.List) params {
 		p.spec.Zone = time.UTC
 		problems.Errorf(p.TimeZone.Pos, "no time zone %q; write one like Europe/Berlin", p.TimeZone.Value)
 	}
-	if p.spec.Cron, p.spec.Every = p.Cron.Value, p.Every; p.Cron.Set {
+	if p.spec.Cron, p.spec.Every = p.Cron.Value, p.Every.Value; p.Cron.Set {
 		if err := when.CheckCron(p.Cron.Value); err != nil {
 			problems.Errorf(p.Cron.Pos, "%v", err)
 		}
@@ -69,23 +69,23 @@ func paramsOf(spec engines.Spec, problems *diag.List) params {
 			problems.Errorf(p.At.Pos, "%v", err)
 		}
 	}
-	if !exactlyOne(p.Cron.Set, p.At.Set, p.Every >= time.Second) {
+	if p.Every.Set && p.Every.Value < time.Second {
+		problems.Errorf(p.Every.Pos, "every must be a second or more, such as 90m")
+	}
+	if !exactlyOne(p.Cron.Set, p.At.Set, p.Every.Set) {
 		problems.Errorf(p.Pos, "a schedule needs one of cron, at and every")
 	}
 	if !exactlyOne(p.Recipe.Set, p.Workflow.Set, p.Remind != "") {
 		problems.Errorf(p.Pos, "a schedule needs one of recipe, workflow and remind")
 	}
-	if p.Params != nil && !p.Params.Is(yamldoc.Map) {
-		problems.Errorf(p.Params.Pos, "params must be a mapping of names and values")
-		p.Params = nil
-	}
+	p.Params = yamldoc.CheckMap("params", p.Params, problems)
 	if p.Workflow.Set {
 		p.Recipe, p.Recipe.Value = p.Workflow, recipes.NewRef(recipes.Workflows, p.Workflow.Value).String()
 	}
 	return p
 }
 
-func exactlyOne(a, b, c bool) bool { return a != b != c && (!a || !b) }
+func exactlyOne(a, b, c bool) bool { return a && !b && !c || !a && b != c }
 
 func check(spec engines.Spec) (report engines.Report) {
 	p := paramsOf(spec, &report.Problems)
@@ -156,7 +156,7 @@ func (p params) subject() string { return cmp.Or(p.Description, p.Remind, p.Reci
 
 func (f *firing) sleep() {
 	from := f.process.Now
-	if f.Every > 0 && f.Next.Add(f.Every).After(from) {
+	if f.Every.Set && f.Next.Add(f.Every.Value).After(from) {
 		from = f.Next // so that an interval does not drift
 	}
 	if f.Next = f.spec.Next(from); !f.Next.IsZero() {

@@ -44,6 +44,7 @@ var forms = []struct {
 	{form(`every\s+(day|weekday|weekend|` + weekday + `(?:(?:\s*,\s*|\s+and\s+)` + weekday + `)*)` + clock), reading.days},
 	{form(`every\s+(hour|` + span + `)`), reading.interval},
 	{form("(?:cron\\s+)?[\"“`]([^\"”`]+)[\"”`]"), reading.cron},
+	{form(`(?:cron\s+)?(?:` + field + `\s+){4}[\w*/,?-]+\s+(?:[*?]|\d-\d|` + weekday + `-` + weekday + `)`), reading.sixFields},
 	{form(`(?:cron\s+)?((?:` + field + `\s+){3}[\w*/,?-]+\s+[\w*/,?-]+)`), reading.cron},
 }
 
@@ -186,3 +187,8 @@ func (r reading) days() (Spec, error) {
 }
 
 func (r reading) cron() (Spec, error) { return Spec{Cron: r.parts[1]}, CheckCron(r.parts[1]) }
+
+// sixFields refuses what would otherwise pass for five other fields and a message.
+func (reading) sixFields() (Spec, error) {
+	return Spec{}, errors.New(`cron with seconds needs quotes, as in "0 0 9 * * 1-5"`)
+}

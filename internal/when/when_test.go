@@ -69,6 +69,8 @@ func TestAmbiguousAndImpossibleTimesAreRefusedWithAnExample(t *testing.T) {
 		"in 99999999999999999999d x": "between a second and ten years",
 		`"0 0 30 2 *" x`:             "never comes",
 		`"*/90 * * * *" x`:           "every 90 minutes",
+		"0 0 9 * * 1-5 x":            "needs quotes",
+		"0 0 9 * * * x":              "needs quotes",
 		`"TZ=UTC" x`:                 "5 fields",
 		`"0 9 L * *" x`:              "cron looks like",
 	} {
