@@ -16,6 +16,7 @@ import (
 
 	"towel/engines"
 	"towel/engines/hactar"
+	"towel/internal/cache"
 )
 
 const (
@@ -44,9 +45,10 @@ const Command = "interpret"
 
 // NewRunner returns a runner that has no child yet.
 func NewRunner(...string) *Runner {
-	r := &Runner{running: semaphore.NewWeighted(mostRunning), checking: semaphore.NewWeighted(mostChecking), room: mostIdle}
-	r.checked, _ = lru.New[[sha256.Size]byte, *mistake](verdictsKept) // fails only for a size below 1
-	return r
+	return &Runner{
+		running: semaphore.NewWeighted(mostRunning), checking: semaphore.NewWeighted(mostChecking), room: mostIdle,
+		checked: cache.NewLRU[[sha256.Size]byte, *mistake](verdictsKept),
+	}
 }
 
 // Close ends the idle children, and from then on each child after its step.

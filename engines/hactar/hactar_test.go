@@ -44,17 +44,21 @@ func TestReplayingAtEveryStepChangesNothing(t *testing.T) {
 	simtest.RunWith(t, registry, runner.Simulate, strategies.Files)
 }
 
-func TestStoppingAndRetryingDoesNotGetPastAToolsApprovers(t *testing.T) {
+// newThread has the script ship, and a tool deploy that the admin approves.
+func newThread(t *testing.T, source string) *sim.Sim {
 	runner, toolbox := script.NewRunner(), new(tools.Registry)
-	defer runner.Close()
+	t.Cleanup(func() { require.NoError(t, runner.Close()) })
 	runner.Simulate(toolbox)
 	toolbox.Add(tools.Tool{Tool: &port.Tool{
 		ToolSpec:   tools.Spec("deploy", "Deploys.", ""),
 		ToolPolicy: port.ToolPolicy{Labels: []string{tools.Worker}, Policy: recipes.Policy{Approvers: []string{"admin"}}},
 	}})
-	files := fstest.MapFS{"scripts/ship.js": {Data: []byte(`vance.tools.call("deploy")`)}}
-	s := sim.New(library.Config{Engines: registry, Folders: []library.Folder{{FS: files}}, Bundled: []fs.FS{recipes.Files}}, toolbox)
+	files := fstest.MapFS{"scripts/ship.js": {Data: []byte(source)}}
+	return sim.New(library.Config{Engines: registry, Folders: []library.Folder{{FS: files}}, Bundled: []fs.FS{recipes.Files}}, toolbox)
+}
 
+func TestStoppingAndRetryingDoesNotGetPastAToolsApprovers(t *testing.T) {
+	s := newThread(t, `vance.tools.call("deploy")`)
 	require.NoError(t, s.Start("hactar", map[string]any{"scriptRef": "ship"}))
 	require.NoError(t, s.Do(func(thread *session.Session) { thread.Stop(s.Run(), sim.Requester.Actor()) }))
 	require.NoError(t, s.Do(func(thread *session.Session) { thread.Retry(s.Run(), sim.Requester.Actor()) }))
@@ -67,4 +71,18 @@ func TestStoppingAndRetryingDoesNotGetPastAToolsApprovers(t *testing.T) {
 		audited = append(audited, entry.Tool)
 	}
 	require.Equal(t, []string{""}, audited, "the withdrawn card is on record, and the engine's own steps are not")
+}
+
+func TestAScriptThatWasStoppedBeforeItBeganStillBindsItsWorkers(t *testing.T) {
+	s := newThread(t, `vance.process.spawn({ recipe: "ford", goal: "Deploy." })`)
+	require.NoError(t, s.Do(func(thread *session.Session) {
+		run, _ := thread.StartRun(session.Request{
+			Recipe: "hactar", Params: map[string]any{"scriptRef": "ship", "scriptAllowedTools": "lookup"}, Caller: recipes.Person, Requester: sim.Requester,
+		})
+		thread.Stop(run, sim.Requester.Actor())
+	}))
+	require.NoError(t, s.Do(func(thread *session.Session) { thread.Retry(s.Run(), sim.Requester.Actor()) }))
+	request, err := s.Request(s.Calls()[0])
+	require.NoError(t, err)
+	require.Empty(t, request.Tools)
 }

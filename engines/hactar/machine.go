@@ -79,7 +79,7 @@ func (m *machine) Step(p *engines.Process, event engines.Event) []engines.Effect
 		for _, message := range e.Context {
 			m.Heard = append(m.Heard, said{message.Speaker, message.Text})
 		}
-		return append(effects(engines.Limit{Tools: m.params.Allowed}), r.goOn()...)
+		return r.goOn()
 	case engines.Retry:
 		m.Spent, m.Ended = 0, ""
 		return r.goOn()
@@ -107,7 +107,7 @@ func (m *machine) Step(p *engines.Process, event engines.Event) []engines.Effect
 func (r run) goOn() []engines.Effect {
 	switch left := r.params.timeout() - r.Spent; {
 	case r.program == nil:
-		return effects(engines.CallTool{Key: surveyKey, Tool: SurveyTool})
+		return effects(engines.Limit{Tools: r.params.Allowed}, engines.CallTool{Key: surveyKey, Tool: SurveyTool})
 	case r.params.Validate && !r.Reviewed:
 		task := fmt.Sprintf("Should this script run?\n\n%s", markdown.CodeBlock("js", r.params.document.Source.Text))
 		return effects(engines.Start{Key: reviewKey, Recipe: reviewer, Goal: task})

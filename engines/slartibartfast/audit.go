@@ -68,14 +68,6 @@ type Criterion struct {
 	RationaleID string  `json:"rationaleId,omitempty"`
 }
 
-// The origins of a criterion that a person stands behind.
-const (
-	userStated    = "USER_STATED"
-	userConfirmed = "USER_CONFIRMED"
-)
-
-func (c Criterion) isPersons() bool { return c.Origin == userStated || c.Origin == userConfirmed }
-
 // Source is the request, or a manual or a part of one.
 type Source struct {
 	ID          string `json:"id"`
@@ -92,14 +84,6 @@ type Claim struct {
 	Kind        string `json:"classification"`
 	RationaleID string `json:"classificationRationaleId,omitempty"`
 }
-
-// The kinds of claim that a subgoal can rest on. The others are OPINION and OUTDATED.
-const (
-	fact    = "FACT"
-	example = "EXAMPLE"
-)
-
-func (c Claim) isFirm() bool { return c.Kind == fact || c.Kind == example }
 
 // Subgoal is a part of what the plan must do.
 type Subgoal struct {

@@ -8,6 +8,12 @@ import (
 	"towel/internal/markdown"
 )
 
+// The origins of a criterion that a person stands behind.
+const (
+	userStated    = "USER_STATED"
+	userConfirmed = "USER_CONFIRMED"
+)
+
 // The answers to a card about several assumptions.
 const (
 	keepAll  = "Yes"
@@ -77,6 +83,18 @@ func (s *step) accept() {
 		}
 	}
 	s.enter(Gathering)
+}
+
+// wanted returns the criteria that a person stands behind.
+func (s *step) wanted() []Criterion {
+	return slices.DeleteFunc(slices.Clone(s.AcceptanceCriteria), func(c Criterion) bool { return c.Origin != userStated && c.Origin != userConfirmed })
+}
+
+func idsOf(criteria []Criterion) (ids []string) {
+	for _, c := range criteria {
+		ids = append(ids, c.ID)
+	}
+	return ids
 }
 
 // dropped lists the assumptions that were not accepted.

@@ -17,6 +17,12 @@ const (
 	mostClaims = 120
 )
 
+// The kinds of claim that a subgoal can rest on. The others are OPINION and OUTDATED.
+const (
+	fact    = "FACT"
+	example = "EXAMPLE"
+)
+
 var findingsSchema = anObject("claims", aList(
 	anObject("text", aText, "classification", oneOf(fact, example, "OPINION", "OUTDATED"), "rationale", anyText), 0, 20))
 
@@ -69,10 +75,8 @@ func (s *step) doneWith(path string) {
 func (s *step) takeEvidence(passages []Passage) (unread int) {
 	s.Sources, s.Claims = nil, nil
 	request := s.addSource(Passage{Path: "the request"}, "It says what is wanted.")
-	for _, c := range s.AcceptanceCriteria {
-		if c.isPersons() {
-			s.addClaim(request, Finding{Text: "The requester wants this: " + c.Text, Kind: fact})
-		}
+	for _, c := range s.wanted() {
+		s.addClaim(request, Finding{Text: "The requester wants this: " + c.Text, Kind: fact})
 	}
 	type candidate struct {
 		Finding

@@ -69,11 +69,7 @@ const shortestDocument = 200
 
 func (s *step) inspected(reading Reading) {
 	g, b := newGate("documents"), s.newBrief()
-	var ids []string
-	criteria := slices.DeleteFunc(slices.Clone(s.AcceptanceCriteria), func(c Criterion) bool { return !c.isPersons() })
-	for _, c := range criteria {
-		ids = append(ids, c.ID)
-	}
+	criteria := s.wanted()
 	b.add("criteria", lines(criteria, Criterion.line))
 	b.add("plan-that-ran", s.Draft.Text)
 	b.add("result", cmp.Or(excerpt(s.notes.Read(s.Outcome)), "(none)"))
@@ -94,8 +90,8 @@ func (s *step) inspected(reading Reading) {
 		s.judged(engines.ChildEnded{Result: engines.Fail("The run has no model call left.").Result})
 		return
 	}
-	unmet := anObject("criterion", oneOf(ids...), "reason", aText)
-	s.ask(engines.Start{Key: judgeKey, Recipe: judge, Goal: b.text()}, anObject("findings", aText, "unmet", suchAs(aList(unmet, 0, len(ids)), none)))
+	unmet := anObject("criterion", oneOf(idsOf(criteria)...), "reason", aText)
+	s.ask(engines.Start{Key: judgeKey, Recipe: judge, Goal: b.text()}, anObject("findings", aText, "unmet", suchAs(aList(unmet, 0, len(criteria)), none)))
 }
 
 func excerpt(text string) string {

@@ -117,9 +117,12 @@ const (
 func (m *machine) Step(p *engines.Process, event engines.Event) []engines.Effect {
 	var problems diag.List
 	s := &step{machine: m, params: paramsOf(p.Spec, &problems), p: p, notes: p.Notebook()}
+	if m.RunID == "" { // a stop may come first
+		s.setUp(problems)
+	}
 	switch e := event.(type) {
 	case engines.Started:
-		s.start(problems)
+		s.enter(s.At)
 	case engines.ChildEnded:
 		s.childEnded(e)
 	case engines.ToolReturned:
@@ -136,14 +139,13 @@ func (m *machine) Step(p *engines.Process, event engines.Event) []engines.Effect
 	return s.notes.Close(s.effects)
 }
 
-func (s *step) start(warnings diag.List) {
+func (s *step) setUp(warnings diag.List) {
 	for _, warning := range warnings {
 		s.aside(markdown.Escape(warning.Message) + ".")
 	}
 	sum := sha256.Sum256([]byte(s.p.Run + "/" + s.p.ID))
 	s.Audit = Audit{RunID: hex.EncodeToString(sum[:4]), UserDescription: s.params.Description, Schema: s.params.Schema, Mode: s.params.Mode, Rules: s.params.rules}
-	s.Target = s.params.Target
-	s.enter(LoadingExisting)
+	s.Target, s.At = s.params.Target, LoadingExisting
 }
 
 func (s *step) enter(phase Phase) {

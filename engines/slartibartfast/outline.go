@@ -44,8 +44,12 @@ func outlineCouncil(d *recipes.Document) outline {
 func outlineTree(d *recipes.Document) outline {
 	o, params := outline{description: d.Node.Get("description").String()}, d.Node.Get("params")
 	o.step(0, "A planner is told “%s”", opening(d.Node.Get("promptPrefix").String()))
-	for _, key := range []string{"allowedSubTaskRecipes", "availableRecipes", "recipesOnlyViaExpand"} {
-		if names := params.Get(key); names.Is(yamldoc.List) {
+	root := params.Get("rootTaskSpec")
+	for _, names := range []*yamldoc.Node{
+		params.Get("allowedSubTaskRecipes"), params.Get("availableRecipes"), params.Get("recipesOnlyViaExpand"),
+		root.Get("recipe"), root.Get("childTemplate").Get("recipe"),
+	} {
+		if names.Is(yamldoc.List) {
 			o.step(0, "It can give tasks to %s.", joined(names.Items, code))
 		} else if names != nil {
 			o.step(0, "It can give tasks to %s.", code(names))

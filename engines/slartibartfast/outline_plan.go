@@ -80,19 +80,19 @@ func sentences(n *strategies.Node) (all []string) {
 	return append(all, consequences(n.Branches())...)
 }
 
-// inWords stands for a reference.
-func inWords(ref *strategies.Ref) (any, bool) {
+// standIn is the scope in which each reference reads as where it comes from.
+func standIn(ref *strategies.Ref) (any, bool) {
 	if ref.Node != nil {
 		return "‹from " + ref.Node.Name + "›", true
 	}
 	return "‹" + strings.Join(ref.Path, ".") + "›", true
 }
 
-func readable(t strategies.Text) string { return t.Render(inWords) }
+func readable(t strategies.Text) string { return t.Render(standIn) }
 
 func callInWords(call *strategies.ToolCall) string {
 	const most = 200
-	args, _ := call.Args.Map(inWords) // every reference is set
+	args, _ := call.Args.Map(standIn) // every reference is set
 	if len(args) == 0 {
 		return markdown.CodeSpan(call.Name.Value)
 	}

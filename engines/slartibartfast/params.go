@@ -77,11 +77,11 @@ func paramsOf(spec engines.Spec, problems *diag.List) *params {
 	p.MaxRecoveries.Value, p.MaxCalls.Value, p.MaxNewRecipes.Value = 5, 60, 3
 	spec.Params.Decode(p, problems)
 	p.Description = strings.TrimSpace(cmp.Or(p.Description, spec.Goal()))
-	within("confirmationThreshold", p.Threshold, 0, 1, problems)
-	within("maxSpeculativeRatio", p.MaxSpeculation, 0, 1, problems)
-	within("maxRecoveries", p.MaxRecoveries, 0, 50, problems)
-	within("maxLlmCallsPerSpawn", p.MaxCalls, 1, 1000, problems)
-	within("maxNewRecipes", p.MaxNewRecipes, 0, 10, problems)
+	yamldoc.CheckRange("confirmationThreshold", p.Threshold, 0, 1, problems)
+	yamldoc.CheckRange("maxSpeculativeRatio", p.MaxSpeculation, 0, 1, problems)
+	yamldoc.CheckRange("maxRecoveries", p.MaxRecoveries, 0, 50, problems)
+	yamldoc.CheckRange("maxLlmCallsPerSpawn", p.MaxCalls, 1, 1000, problems)
+	yamldoc.CheckRange("maxNewRecipes", p.MaxNewRecipes, 0, 10, problems)
 	p.rules = Rules{
 		ConfirmationMode:      choice(spec, "confirmationMode", problems, dropDoubtful, keepDoubtful, askDoubtful),
 		EscalationMode:        choice(spec, "escalationMode", problems, giveUp, askUser),
@@ -92,12 +92,6 @@ func paramsOf(spec engines.Spec, problems *diag.List) *params {
 	p.readMode(spec, problems)
 	p.checkPolicy(spec, problems)
 	return p
-}
-
-func within[T int | float64](key string, n yamldoc.At[T], least, most T, problems *diag.List) {
-	if n.Value != min(max(n.Value, least), most) {
-		problems.Errorf(n.Pos, "%s must be from %v to %v", key, least, most)
-	}
 }
 
 // choice returns one of some words. The first is the default, also for a word that is not known.

@@ -9,7 +9,9 @@ import (
 	"towel/bot/documents"
 	"towel/bot/port"
 	"towel/bot/session"
+	"towel/bot/sim"
 	"towel/engines"
+	"towel/recipes"
 	"towel/store"
 )
 
@@ -218,4 +220,15 @@ func TestAStopAfterThePlanHasRunDoesNotUndoItsEnd(t *testing.T) {
 	require.NoError(t, r.Reply(r.until("judge"), `{"findings": "Fine.", "unmet": []}`))
 	require.NoError(t, r.Do(func(s *session.Session) { s.Stop(r.Sim.Run(), engines.Actor{}) }))
 	r.done()
+}
+
+func TestARunThatWasStoppedBeforeItBeganCanBeRetried(t *testing.T) {
+	r := newRig(t, tree(nil))
+	require.NoError(t, r.Do(func(s *session.Session) {
+		run, _ := s.StartRun(session.Request{Recipe: "slartibartfast", Params: map[string]any{"goal": "Announce it"}, Caller: recipes.Person, Requester: sim.Requester})
+		s.Stop(run, engines.Actor{})
+	}))
+	r.goOn(*r.Result(), "retry")
+	r.settle()
+	require.Equal(t, "Announce it", r.done().UserDescription)
 }

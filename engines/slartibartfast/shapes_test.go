@@ -98,6 +98,13 @@ func TestATaskTreeNeedsItsPrompt(t *testing.T) {
 	require.Equal(t, map[string]string{"shape": "A task tree needs promptPrefix, as the manual shows."}, r.broken())
 }
 
+func TestTheWordsNameTheRecipeAtATreesRoot(t *testing.T) {
+	r := newRig(t, tree(nil))
+	r.run("marvin-architect", map[string]any{"planOnly": true})
+	r.propose("tree", "name: tree\nengine: marvin\nparams: { rootTaskKind: WORKER, rootTaskSpec: { recipe: code-write } }\npromptPrefix: Plan little.")
+	require.Contains(t, r.Result().Text, "It can give tasks to `code-write`.")
+}
+
 func TestACouncilNeedsItsHeads(t *testing.T) {
 	r := newRig(t, tree(nil))
 	r.run("zaphod-architect", map[string]any{"planOnly": true})

@@ -30,10 +30,7 @@ func (s *step) decompose() {
 		b.add("why-it-was-refused", s.Recovery.Hint)
 	}
 	const anID = `{"type":"string"}`
-	var someCriteria []string
-	for _, c := range s.AcceptanceCriteria[:min(len(s.AcceptanceCriteria), 2)] {
-		someCriteria = append(someCriteria, c.ID)
-	}
+	someCriteria := idsOf(s.AcceptanceCriteria[:min(len(s.AcceptanceCriteria), 2)])
 	var writes string
 	if s.writesDocuments() {
 		writes = suchAs(aList(`{"type":"string","minLength":1,"maxLength":200}`, 0, 5), none)
@@ -104,11 +101,11 @@ func (s *step) bindSubgoal(g gate, sub Subgoal) {
 		if claim := s.claim(id); claim == nil {
 			g.fail("claims-exist", "%s cites %.20q, which is no claim. The claims are cl1 to cl%d.", sub.ID, id, len(s.Claims))
 		} else {
-			firm, known = firm || claim.isFirm(), true
+			firm, known = firm || claim.Kind == fact || claim.Kind == example, true
 		}
 	}
 	for _, id := range sub.Criteria {
-		if !slices.ContainsFunc(s.AcceptanceCriteria, func(c Criterion) bool { return c.ID == id }) {
+		if !slices.Contains(idsOf(s.AcceptanceCriteria), id) {
 			g.fail("criteria-exist", "%s serves %.20q, which is not among the criteria.", sub.ID, id)
 		}
 	}
