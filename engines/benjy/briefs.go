@@ -16,9 +16,9 @@ const (
 	roomForResults = 32 << 10
 )
 
-// mostRecalled keeps the cost of an item from growing with the list. Only a
-// reflection or a new plan is shown all items.
-const mostRecalled = 50
+// mostShown, of the items before or after one, keeps its cost from growing with
+// the list. Only a reflection or a new plan is shown all items.
+const mostShown = 50
 
 // answer holds the fields of all four schemas.
 type answer struct {
@@ -68,7 +68,7 @@ func (r *run) workBrief() string {
 	if r.Type == coding {
 		command = r.Features.Check.Command.Value
 	}
-	return prose.Paragraphs(r.notes.Read(r.item().Task), "That is your one item of a larger job. Do it, and leave the rest to others.", r.background(mostRecalled),
+	return prose.Paragraphs(r.notes.Read(r.item().Task), "That is your one item of a larger job. Do it, and leave the rest to others.", r.background(mostShown),
 		section("This command must succeed afterwards, in the shell's directory", command),
 		section("The last attempt at your item", clip(r.notes.Read(r.item().Result), longestQuote)),
 		section("What went wrong before", r.notes.Read(r.Setback)))
@@ -84,16 +84,24 @@ func (r *run) evaluateBrief() string {
 }
 
 func (r *run) routeBrief() string {
-	var choices, later []string
+	var choices []string
 	for _, a := range r.actions() {
 		choices = append(choices, string(a)+": "+meanings[a])
 	}
-	for _, it := range r.Items[r.At+1:] {
-		later = append(later, r.notes.Read(it.Task))
-	}
-	return prose.Paragraphs(r.background(mostRecalled), section("Items to come", bullets(later)), section("The item that is in trouble", r.notes.Read(r.item().Task)),
+	return prose.Paragraphs(r.background(mostShown), section("Items to come", bullets(r.toCome())), section("The item that is in trouble", r.notes.Read(r.item().Task)),
 		section("Its last result", clip(r.notes.Read(r.item().Result), longestQuote)), section("What went wrong", r.notes.Read(r.Setback)),
 		fmt.Sprintf("Attempts left: %d.", max(r.MaxItemAttempts-r.Tried, 0)), section("Choose one action", bullets(choices)))
+}
+
+func (r *run) toCome() (tasks []string) {
+	later := r.Items[r.At+1:]
+	for i, it := range later {
+		if i == mostShown {
+			return append(tasks, fmt.Sprintf("and %d more", len(later)-i))
+		}
+		tasks = append(tasks, prose.Shorten(r.notes.Read(it.Task), longestLine))
+	}
+	return tasks
 }
 
 func (r *run) reflectBrief() string {

@@ -8,9 +8,7 @@ import (
 
 	"towel/engines"
 	"towel/internal/codec"
-	"towel/internal/diag"
 	"towel/internal/markdown"
-	"towel/recipes"
 )
 
 func (r *run) item() *item { return &r.Items[r.At] }
@@ -53,7 +51,7 @@ func (r *run) work(worker helper) {
 }
 
 func (r *run) threadFor(h helper) []engines.Message {
-	if !recipes.SettingsOf(h.load(r.process.Library).Params, new(diag.List)).SeesThread() {
+	if !h.load(r.process.Library).SeesThread() {
 		return nil
 	}
 	return r.notes.Opening(r.Thread)

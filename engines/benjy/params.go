@@ -106,12 +106,7 @@ func (h helper) isOn() bool { return h.Recipe.Value != "" }
 
 // load returns nil if the recipe is missing or broken.
 func (h helper) load(library recipes.Finder) *recipes.Recipe {
-	if document := recipes.FindRunnable(library, h.Recipe.Value); document != nil {
-		if recipe, problems := recipes.Load(document); problems.Err() == nil {
-			return recipe
-		}
-	}
-	return nil
+	return recipes.Runnable(library, h.Recipe.Value)
 }
 
 type checker struct {
