@@ -62,18 +62,12 @@ func paramsOf(spec engines.Spec, problems *diag.List) *params {
 			problems.Errorf(given.Pos, "a caller cannot set %s; put it in a recipe's params", key)
 		}
 	}
-	checkRange("maxPlanCorrections", p.MaxCorrections, 0, mostCorrections, problems)
-	checkRange("maxTreeNodes", p.MaxNodes, 2, mostNodes, problems)
-	checkRange("maxTreeDepth", p.MaxDepth, 1, mostDepth, problems)
+	yamldoc.CheckRange("maxPlanCorrections", p.MaxCorrections, 0, mostCorrections, problems)
+	yamldoc.CheckRange("maxTreeNodes", p.MaxNodes, 2, mostNodes, problems)
+	yamldoc.CheckRange("maxTreeDepth", p.MaxDepth, 1, mostDepth, problems)
 	p.listRecipes(problems)
 	p.checkRoot(problems)
 	return p
-}
-
-func checkRange(key string, n yamldoc.At[int], least, most int, problems *diag.List) {
-	if n.Value < least || n.Value > most {
-		problems.Errorf(n.Pos, "%s must be from %d to %d", key, least, most)
-	}
 }
 
 func (p *params) listRecipes(problems *diag.List) {

@@ -91,8 +91,7 @@ func (s *pass) recipeGuide() string {
 
 // recipe returns one that the check has found and the run has frozen.
 func (s *pass) recipe(name string) *recipes.Recipe {
-	recipe, _ := recipes.Load(recipes.FindRunnable(s.process.Library, name))
-	return recipe
+	return recipes.Runnable(s.process.Library, name)
 }
 
 type plan struct {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"towel/engines"
-	"towel/internal/diag"
 	"towel/recipes"
 )
 
@@ -46,7 +45,7 @@ func (s *pass) work(n *node) engines.Effect {
 	if n == s.Root && s.process.Recipe.Origin.Trusted() {
 		start.Origin = s.process.OriginOf("goal")
 	}
-	if recipes.SettingsOf(recipe.Params, new(diag.List)).SeesThread() {
+	if recipe.SeesThread() {
 		start.Context = s.notes.Opening(s.Context)
 	}
 	start.Context = append(start.Context, s.briefing(n, s.notes.Read(n.Note), s.helpOnOffer(n, recipe))...)

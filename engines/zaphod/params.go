@@ -130,10 +130,7 @@ func (s *seat) check(library recipes.Finder, problems *diag.List) {
 	if s.Icon.Set && !shortCode.MatchString(s.Icon.Value) {
 		problems.Errorf(s.Icon.Pos, "an icon is an emoji's short code, such as owl")
 	}
-	if s.Params != nil && !s.Params.Is(yamldoc.Map) {
-		problems.Errorf(s.Params.Pos, "params must be a mapping of names and values")
-		s.Params = nil
-	}
+	s.Params = yamldoc.CheckMap("params", s.Params, problems)
 	checkTimeout(s.TimeoutSeconds, problems)
 	s.Persona.Value = strings.TrimSpace(s.Persona.Value)
 	if name, isFile := strings.CutPrefix(s.Persona.Value, personaFromFile); isFile {
@@ -148,12 +145,8 @@ func (s *seat) isCalled(name string) bool {
 
 // isWorker reports whether the head's process remembers what it was told.
 func (s *seat) isWorker(library recipes.Finder) bool {
-	document := recipes.FindRunnable(library, s.Recipe.Value)
-	if document == nil {
-		return false
-	}
-	recipe, _ := recipes.Load(document) // starting it reports any mistakes
-	return recipe.Engine.Value == "ford"
+	recipe := recipes.Runnable(library, s.Recipe.Value) // starting it reports any mistakes
+	return recipe != nil && recipe.Engine.Value == "ford"
 }
 
 func (s *seat) clashes(other seat) bool { return s.isCalled(other.Name) || s.isCalled(other.Title) }
