@@ -66,8 +66,10 @@ func (b *bot) furnish(c contender) (err error) {
 		"SLACK_BOT_TOKEN=xoxb-bench", "SLACK_SIGNING_SECRET=" + signingSecret, "SLACK_API_URL=" + b.world.server.URL + "/api/",
 		"TOWEL_MODEL=openai:bench", "OPENAI_API_KEY=bench", "OPENAI_BASE_URL=" + b.world.server.URL + "/v1",
 	}
-	var database string
+	database, settings := "", "budget: unlimited"
 	switch c {
+	case towelOnBudget:
+		settings = subject.AmpleLimits
 	case towelOnRedis:
 		database, err = b.startRedis()
 		b.home.Env = append(b.home.Env, "TOWEL_STORE="+database)
@@ -75,7 +77,7 @@ func (b *bot) furnish(c contender) (err error) {
 		database, err = b.startPostgres()
 		b.program = append(b.program, database)
 	}
-	return errors.Join(err, b.home.Write(library))
+	return errors.Join(err, b.home.Write(library), b.home.Write(map[string]string{"towel.yaml": settings}))
 }
 
 func (b *bot) start() (err error) {

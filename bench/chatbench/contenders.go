@@ -16,10 +16,11 @@ import (
 type contender string
 
 const (
-	towel        contender = "towel"
-	towelOnRedis contender = "towel-redis"
-	nodePeer     contender = "bolt-langgraph"
-	dbosPeer     contender = "slack-go-dbos"
+	towel         contender = "towel"
+	towelOnRedis  contender = "towel-redis"
+	towelOnBudget contender = "towel-budget"
+	nodePeer      contender = "bolt-langgraph"
+	dbosPeer      contender = "slack-go-dbos"
 )
 
 // workshop builds each contender once.
@@ -46,7 +47,7 @@ func (w *workshop) close() error { return os.RemoveAll(w.scratch) }
 
 // program returns the command that runs a contender.
 func (w *workshop) program(c contender) (_ []string, err error) {
-	if c == towelOnRedis {
+	if c == towelOnRedis || c == towelOnBudget {
 		c = towel
 	}
 	if w.programs[c] == nil {

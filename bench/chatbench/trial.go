@@ -45,7 +45,7 @@ type figures struct {
 }
 
 type onceCommand struct {
-	Bot   contender `default:"towel" enum:"towel,towel-redis,bolt-langgraph,slack-go-dbos" help:"One of ${enum}."`
+	Bot   contender `default:"towel" enum:"towel,towel-redis,towel-budget,bolt-langgraph,slack-go-dbos" help:"One of ${enum}."`
 	Trial trial     `embed:""`
 }
 

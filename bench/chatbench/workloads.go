@@ -81,7 +81,6 @@ func carryOut(b *bot, th *thread, first card) (resume time.Duration, err error) 
 
 // library is written into the bot's home. The peers have the same flows in code.
 var library = map[string]string{
-	"towel.yaml":                  "budget: unlimited\n",
 	"recipes/bench-council3.yaml": council(3),
 	"recipes/bench-council7.yaml": council(7),
 	"recipes/bench-waterfall.yaml": `description: Three phases and two approvals.

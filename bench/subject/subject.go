@@ -20,6 +20,16 @@ import (
 
 const startTime = time.Minute
 
+// AmpleLimits is a towel.yaml that keeps every limit in force, and out of reach.
+const AmpleLimits = `
+budget:
+  run: &ample { usd: 1000000, tokens: 1000000000000 }
+  user: *ample
+  channel: *ample
+  total: *ample
+access: { limits: { perMinute: 1000000 } }
+`
+
 // Build compiles the command in a folder, as a release is compiled.
 func Build(folder, binary string, flags ...string) error {
 	build := exec.Command("go", slices.Concat([]string{"build", "-C", folder, "-o", binary}, flags)...)

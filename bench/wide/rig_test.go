@@ -22,15 +22,6 @@ const (
 	patience = 2 * time.Minute
 	apiToken = "wide-0123456789abcdef"
 
-	// settings keeps every limit in force, and out of reach.
-	settings = `
-budget:
-  run: &ample { usd: 1000000, tokens: 1000000000000 }
-  user: *ample
-  channel: *ample
-  total: *ample
-access: { limits: { perMinute: 1000000 } }
-`
 	triggerSettings = `
 api:
   wide: { secretEnv: API_TOKEN, recipes: [job], channels: [%[1]s] }
@@ -67,7 +58,7 @@ func measure(t testing.TB, j *job, w *way, size int) cost {
 		}
 		return j.model(size, request)
 	})
-	require.NoError(t, r.home.Write(map[string]string{"towel.yaml": settings}))
+	require.NoError(t, r.home.Write(map[string]string{"towel.yaml": subject.AmpleLimits}))
 	if j.library != nil {
 		require.NoError(t, r.home.Write(j.library(size)))
 	}
@@ -96,7 +87,7 @@ func (r *rig) serve(chat fakechat.Platform) {
 	r.chat, r.channel = chat, chat.AddChannel(fakechat.Channel{})
 	r.newRequester()
 	if r.way == viaAPI {
-		require.NoError(r.t, r.home.Write(map[string]string{"towel.yaml": settings + fmt.Sprintf(triggerSettings, r.channel)}))
+		require.NoError(r.t, r.home.Write(map[string]string{"towel.yaml": subject.AmpleLimits + fmt.Sprintf(triggerSettings, r.channel)}))
 	}
 	r.home.Env = slices.Concat(r.home.Env, chat.Env(), []string{"API_TOKEN=" + apiToken})
 	r.start()

@@ -49,7 +49,7 @@ func (w *world) play(lines []string) outcome {
 		w.deliver(in)
 		w.await("the answer to "+line, func() bool {
 			for _, m := range w.shown() {
-				if (m.Tone == port.Question || m.Tone == port.Urgent) && !answered[m.id] {
+				if m.Tone.Asks() && !answered[m.id] {
 					answered[m.id] = true
 					w.answer(m)
 				}

@@ -22,7 +22,7 @@ import (
 // MaxSize is the most bytes in a document.
 const MaxSize = 1 << 20
 
-const headPrefix = "head/"
+const scopePrefix, headPrefix = "documents/", "head/"
 
 // Refusal says, for people and models, why a request cannot be met.
 type Refusal string
@@ -76,7 +76,20 @@ type Shelf struct {
 
 // In returns the documents of a place's channel.
 func In(db store.Store, place port.Place) Shelf {
-	return Shelf{db, "documents/" + url.PathEscape(place.Platform) + "/" + url.PathEscape(place.Channel)}
+	return Shelf{db, scopePrefix + url.PathEscape(place.Platform) + "/" + url.PathEscape(place.Channel)}
+}
+
+// Places returns the channels that have documents.
+func Places(ctx context.Context, db store.Archive) (places []port.Place, err error) {
+	for scope := scopePrefix; ; {
+		if scope, err = db.ScopeAfter(ctx, scope); !strings.HasPrefix(scope, scopePrefix) {
+			return places, err
+		}
+		platform, channel, _ := strings.Cut(scope[len(scopePrefix):], "/")
+		platform, _ = url.PathUnescape(platform) // In escaped them
+		channel, _ = url.PathUnescape(channel)
+		places = append(places, port.Place{Platform: platform, Channel: channel})
+	}
 }
 
 func (s Shelf) headKey(path string) store.Key {

@@ -53,6 +53,9 @@ const (
 	Bad      Tone = "bad"
 )
 
+// Asks reports whether the tone is that of an open card.
+func (t Tone) Asks() bool { return t == Question || t == Urgent }
+
 // Ending is a run's result for programs. Its text is the message's.
 type Ending struct {
 	Run     string          `json:"run"`

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"towel/bot/access"
 	"towel/bot/port"
 	"towel/bot/session"
@@ -137,21 +135,14 @@ func (d *Directory) readThread(ctx context.Context, place port.Place, before str
 }
 
 // persist repeats a look-up through failures that may pass.
-func persist[T any](ctx context.Context, patience time.Duration, lookUp func() (T, error)) (T, error) {
-	var last error
-	value, err := backoff.Retry(ctx, func() (value T, _ error) {
-		if value, last = lookUp(); last == nil {
-			return value, nil
-		}
-		switch failure := port.FailureOf(last); {
-		case failure.Kind == port.Permanent:
-			return value, backoff.Permanent(last)
-		case failure.RetryAfter > 0:
-			return value, &backoff.RetryAfterError{Duration: failure.RetryAfter}
-		}
-		return value, last
-	}, backoff.WithMaxElapsedTime(patience))
-	return value, cmp.Or(last, err)
+func persist[T any](ctx context.Context, patience time.Duration, lookUp func() (T, error)) (value T, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err = port.Persist(ctx, func() error {
+		value, err = lookUp()
+		return err
+	})
+	return value, err
 }
 
 type cacheKey struct{ platform, channel, user string }

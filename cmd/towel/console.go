@@ -2,13 +2,14 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"towel/adapters/chatapi"
 	"towel/adapters/web"
@@ -30,8 +31,14 @@ type console struct {
 	token string
 }
 
-var errNothingToServe = errors.New("there is nothing to serve: set SLACK_BOT_TOKEN with SLACK_APP_TOKEN or SLACK_SIGNING_SECRET, " +
-	"or DISCORD_BOT_TOKEN with DISCORD_GUILDS; or leave the console on, which beyond loopback takes " + consoleTokenVariable)
+func errNothingToServe() error {
+	var variables []string
+	for _, p := range allPlatforms {
+		variables = append(variables, p.Variables[0])
+	}
+	return fmt.Errorf("there is nothing to serve: set %s; or leave the console on, which beyond loopback takes %s",
+		english.WordSeries(variables, "or"), consoleTokenVariable)
+}
 
 // addConsole makes the console a platform even where its page is not served,
 // since any replica may take over one of its threads.
@@ -41,7 +48,7 @@ func (a *app) addConsole(flags consoleFlags, address *net.TCPAddr) (console, err
 	case c.token != "" && len(c.token) < web.ShortestToken:
 		return c, fmt.Errorf("%s needs at least %d characters, as from `openssl rand -hex 32`", consoleTokenVariable, web.ShortestToken)
 	case !c.served && len(a.platforms) == 0:
-		return c, errNothingToServe
+		return c, errNothingToServe()
 	case !c.served && flags.Console:
 		a.log.Info("the console is off, since the address is not loopback; set " + consoleTokenVariable + " to serve it")
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,9 +9,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"towel/adapters/web"
 	"towel/bot/operations"
 )
 
@@ -29,9 +25,9 @@ func (a *app) observe() error {
 	return nil
 }
 
-// wireOperations adds routes and background work. Its context ends when draining begins.
-func (a *app) wireOperations(ctx context.Context, mux *http.ServeMux, background *errgroup.Group) {
-	health := &operations.Health{Store: a.store, Connected: map[string]func() bool{}, Draining: ctx.Done(), Log: a.log}
+// wireOperations adds the routes for health and metrics.
+func (a *app) wireOperations(mux *http.ServeMux, draining <-chan struct{}) {
+	health := &operations.Health{Store: a.store, Connected: map[string]func() bool{}, Draining: draining, Log: a.log}
 	for _, p := range a.platforms {
 		if p.Connected != nil {
 			health.Connected[p.Name()] = p.Connected
@@ -40,10 +36,6 @@ func (a *app) wireOperations(ctx context.Context, mux *http.ServeMux, background
 	health.Routes(mux)
 	a.monitor.WatchModels(a.models)
 	a.monitor.Routes(mux, os.Getenv("TOWEL_METRICS_TOKEN"))
-	background.Go(func() error {
-		operations.Retain(ctx, a.store, a.config.Retention, a.log, web.NewChat(a.store).Forget)
-		return nil
-	})
 }
 
 type runsCommand struct {

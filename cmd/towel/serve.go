@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"towel/bot/operations"
 )
 
 type serveCommand struct {
@@ -45,14 +47,19 @@ func (c serveCommand) Run(a *app) error {
 // comes meanwhile waits in the store.
 func (a *app) serve(listener net.Listener, c console) error {
 	mux := http.NewServeMux()
-	if err := a.wireTriggers(mux); err != nil {
+	triggers, err := a.wireTriggers(mux)
+	if err != nil {
 		return err
 	}
 	group, working := errgroup.WithContext(a.ctx)
 	if err := a.wireConsole(working, c, mux, listener.Addr().(*net.TCPAddr)); err != nil {
 		return err
 	}
-	a.wireOperations(working, mux, group)
+	a.wireOperations(mux, working.Done())
+	group.Go(func() error {
+		operations.Retain(working, a.store, a.config.Retention, a.log, c.chat.Forget, triggers.Forget)
+		return nil
+	})
 	listening, stopListening := context.WithCancel(context.WithoutCancel(working))
 	for _, p := range a.platforms {
 		if p.Routes != nil {

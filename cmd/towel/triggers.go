@@ -19,18 +19,18 @@ import (
 	"towel/recipes"
 )
 
-func (a *app) wireTriggers(mux *http.ServeMux) error {
+func (a *app) wireTriggers(mux *http.ServeMux) (*api.Server, error) {
 	server := &api.Server{Bot: a.bot, Store: a.store, Platforms: map[string]port.Directory{}, Draining: a.ctx.Done(), Log: a.log}
 	for _, p := range a.platforms {
 		server.Platforms[p.Name()] = p.Chat
 	}
 	if err := server.Routes(mux, a.config.Triggers, os.Getenv); err != nil {
-		return badInput(err)
+		return nil, badInput(err)
 	}
 	for _, problem := range a.checkTriggers(a.library) {
 		a.log.Warn("a trigger has a mistake", "problem", problem.String())
 	}
-	return nil
+	return server, nil
 }
 
 func (a *app) checkTriggers(l *library.Library) diag.List {

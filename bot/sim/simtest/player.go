@@ -224,7 +224,7 @@ func (p *player) showItem(item session.Item) {
 		if p.print(string(m.Ending.Outcome), content); m.Ending.Data != nil && len(m.Ending.Data) <= longestData {
 			p.print("data", string(m.Ending.Data))
 		}
-	case m.Tone == port.Question, m.Tone == port.Urgent:
+	case m.Tone.Asks():
 		for _, choice := range m.Choices {
 			content += "\n( ) " + choice.Label
 		}
