@@ -1,5 +1,5 @@
 // Package chatapi is what a chat platform's adapter exports, so that the program
-// can offer it without knowing it.
+// can offer it without knowing it, and what all such adapters do alike.
 package chatapi
 
 import (
@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"slices"
 
 	"towel/bot/port"
@@ -47,7 +48,7 @@ type Host struct {
 type Connection struct {
 	port.Chat
 	Routes func(*http.ServeMux, port.Bot)
-	// Listen runs until its context ends. An error ends the server.
+	// Listen may run until its context ends. An error ends the server.
 	Listen func(context.Context, port.Bot) error
 	// Connected reports whether input can arrive now.
 	Connected func() bool
@@ -57,3 +58,10 @@ type Connection struct {
 type SettingError struct{ Err error }
 
 func (e SettingError) Error() string { return e.Err.Error() }
+
+// Survive is deferred to keep a panic over one input from ending every session.
+func Survive(log *slog.Logger) {
+	if cause := recover(); cause != nil {
+		log.Error("input caused a panic", "cause", cause, "stack", string(debug.Stack()))
+	}
+}

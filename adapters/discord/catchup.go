@@ -75,13 +75,9 @@ func (l *listener) advanceMark(ctx context.Context) error {
 }
 
 func (l *listener) noteDM(ctx context.Context, channelID string) error {
-	if at, _ := l.notedDMs.Get(channelID); time.Since(at) < day {
-		return nil
-	}
-	err := l.config.Store.Write(ctx, stamp(store.Key{Scope: dmScope, Name: channelID}, time.Now()))
-	if err == nil {
-		l.notedDMs.Add(channelID, time.Now())
-	}
+	_, err := l.notedDMs.Fetch(ctx, channelID, func() (struct{}, error) {
+		return struct{}{}, l.config.Store.Write(ctx, stamp(store.Key{Scope: dmScope, Name: channelID}, time.Now()))
+	})
 	return err
 }
 

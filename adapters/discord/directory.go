@@ -25,7 +25,7 @@ func (a *Adapter) channel(ctx context.Context, id string) (channel, error) {
 }
 
 func (a *Adapter) guild(ctx context.Context, id string) (*discordgo.Guild, error) {
-	return a.guilds.fetch(id, func() (*discordgo.Guild, error) {
+	return a.guilds.Fetch(ctx, id, func() (*discordgo.Guild, error) {
 		guild, err := get[discordgo.Guild](ctx, a.rest, "/guilds/"+id)
 		return &guild, err
 	})

@@ -53,7 +53,7 @@ func TestHistory(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "12345", string(data))
 	_, err = r.Download(t.Context(), history[0].Attachments[0], 4)
-	require.True(t, isPermanent(err))
+	require.True(t, port.IsPermanent(err))
 
 	for place, want := range map[port.Place]string{r.at(thread): "why?", r.at(""): "root"} {
 		newest, err := r.History(t.Context(), place, "", 1)
@@ -80,14 +80,14 @@ func TestNewNamesTheVariableToMend(t *testing.T) {
 
 func TestExamine(t *testing.T) {
 	r := newRig(t)
-	finding, err := Examine(t.Context(), r.config)
+	finding, err := examine(t.Context(), r.config)
 	require.NoError(t, err)
 	require.Equal(t, `Towel is in "team" (`+r.fake.Guild+")", finding)
 
 	r.fake.Configure(func(s *discordtest.Settings) {
 		s.NoContentIntent, s.Permissions = true, s.Permissions&^discordgo.PermissionManageWebhooks
 	})
-	finding, err = Examine(t.Context(), r.config)
+	finding, err = examine(t.Context(), r.config)
 	require.NoError(t, err, "Towel works without either")
 	require.Contains(t, finding, "Message Content intent")
 	require.Contains(t, finding, "Manage Webhooks")
@@ -96,8 +96,8 @@ func TestExamine(t *testing.T) {
 		s.InteractionsURL, s.IdentifiesLeft, s.Permissions = "https://example.com", 0, s.Permissions&^discordgo.PermissionEmbedLinks
 	})
 	r.config.Guilds = append(r.config.Guilds, "42")
-	_, err = Examine(t.Context(), r.config)
-	for _, want := range []string{"lacks Embed Links", `not in the server "42"`, InviteURL(r.fake.Bot), "Interactions Endpoint URL", "restart loop"} {
+	_, err = examine(t.Context(), r.config)
+	for _, want := range []string{"lacks Embed Links", `not in the server "42"`, inviteURL(r.fake.Bot), "Interactions Endpoint URL", "restart loop"} {
 		require.ErrorContains(t, err, want)
 	}
 }

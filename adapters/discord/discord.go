@@ -20,11 +20,17 @@ import (
 	"github.com/bwmarrin/discordgo"
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"towel/adapters/chatapi"
 	"towel/bot/port"
+	"towel/internal/cache"
 	"towel/store"
 )
 
-const platform = "discord"
+const (
+	platform = "discord"
+	// remembered bounds each cache.
+	remembered = 8192
+)
 
 // Config says how to reach Discord.
 type Config struct {
@@ -55,9 +61,9 @@ type Adapter struct {
 	threadNames *lru.Cache[string, string]
 	// postedByNonce and nonceOfPost hold the messages known to have been posted.
 	postedByNonce, nonceOfPost *lru.Cache[string, string]
-	guilds                     *cache[*discordgo.Guild]
-	webhooks                   *cache[*discordgo.Webhook]
-	dms, ownRoles              *cache[string]
+	guilds                     *cache.Expiring[string, *discordgo.Guild]
+	webhooks                   *cache.Expiring[string, *discordgo.Webhook]
+	dms, ownRoles              *cache.Expiring[string, string]
 }
 
 // New returns an adapter. It fails if Discord refuses the token, but not if
@@ -75,7 +81,7 @@ func New(ctx context.Context, config Config) (*Adapter, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := a.self(ctx); isPermanent(err) {
+	if err := chatapi.Contact(a.checkToken).Try(ctx, a.log); err != nil {
 		return nil, err
 	}
 	return a, nil
@@ -88,9 +94,14 @@ func newAdapter(config Config) (*Adapter, error) {
 	rest, err := newREST(config)
 	return &Adapter{
 		config: config, rest: rest, log: cmp.Or(config.Log, slog.Default()).With("platform", platform),
-		channels: newLRU[channel](), threadNames: newLRU[string](), postedByNonce: newLRU[string](), nonceOfPost: newLRU[string](),
-		guilds: newCache[*discordgo.Guild](10 * time.Second), webhooks: newCache[*discordgo.Webhook](10 * time.Minute),
-		dms: newCache[string](time.Hour), ownRoles: newCache[string](time.Hour),
+		channels:      cache.NewLRU[string, channel](remembered),
+		threadNames:   cache.NewLRU[string, string](remembered),
+		postedByNonce: cache.NewLRU[string, string](remembered),
+		nonceOfPost:   cache.NewLRU[string, string](remembered),
+		guilds:        cache.NewExpiring[string, *discordgo.Guild](remembered, 10*time.Second),
+		webhooks:      cache.NewExpiring[string, *discordgo.Webhook](remembered, 10*time.Minute),
+		dms:           cache.NewExpiring[string, string](remembered, time.Hour),
+		ownRoles:      cache.NewExpiring[string, string](remembered, time.Hour),
 	}, err
 }
 
@@ -113,6 +124,14 @@ func (a *Adapter) self(ctx context.Context) (string, error) {
 		a.selfID.Store(&user.ID)
 	}
 	return user.ID, err
+}
+
+func (a *Adapter) checkToken(ctx context.Context) error {
+	_, err := a.self(ctx)
+	if err == nil || refusesToken(err) {
+		return err
+	}
+	return fmt.Errorf("cannot check DISCORD_BOT_TOKEN: %w; look at the network, and at DISCORD_API_URL if it is set", err)
 }
 
 func (a *Adapter) isSelf(userID string) bool {

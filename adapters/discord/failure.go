@@ -82,4 +82,4 @@ func except(err error, codes ...int) error {
 	return err
 }
 
-func isPermanent(err error) bool { return err != nil && port.FailureOf(err).Kind == port.Permanent }
+func refusesToken(err error) bool { return port.FailureOf(err).Reason == badToken }

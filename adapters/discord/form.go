@@ -44,8 +44,10 @@ func formField(field port.Field) any {
 	}
 	l := labelled{Type: labelType, Label: field.Label, Description: field.Hint}
 	l.Menu.Type, l.Menu.CustomID, l.Menu.Required = discordgo.SelectMenuComponent, field.Name, !field.Optional
-	for _, option := range slices.Compact(slices.Clone(field.Options)) {
-		l.Menu.Options = append(l.Menu.Options, discordgo.SelectMenuOption{Label: option, Value: option})
+	for i, option := range field.Options {
+		if !slices.Contains(field.Options[:i], option) { // Discord refuses a value that repeats
+			l.Menu.Options = append(l.Menu.Options, discordgo.SelectMenuOption{Label: option, Value: option})
+		}
 	}
 	return l
 }

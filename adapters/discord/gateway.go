@@ -92,7 +92,7 @@ func (g *gateway) run(ctx context.Context) error {
 			g.session, g.contentRefused = gatewaySession{}, true
 		case fatalCloses[code] != "":
 			return fmt.Errorf("%s (close code %d)", fatalCloses[code], code)
-		case port.FailureOf(err).Reason == badToken:
+		case refusesToken(err):
 			return err
 		case code == closeInvalidSequence, code == closeSessionTimedOut, g.resumes >= mostResumes:
 			g.session = gatewaySession{}

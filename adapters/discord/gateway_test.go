@@ -1,7 +1,10 @@
 package discord
 
 import (
+	"errors"
+	"net/http"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -158,4 +161,36 @@ func TestMarkStaysBehindWhatIsNotStored(t *testing.T) {
 	close(stored)
 	l.running.Wait()
 	require.Equal(t, heard.Add(-markLag), mark())
+}
+
+func TestAnOutageOfDiscordAtTheStartIsOutlasted(t *testing.T) {
+	r := newRig(t)
+	config, network := r.config, new(flakyNetwork)
+	config.HTTPClient = &http.Client{Transport: network}
+	start := func() {
+		var err error
+		network.failures.Store(2)
+		r.Adapter, err = New(t.Context(), config)
+		require.NoError(t, err)
+		require.False(t, r.Connected())
+	}
+	start()
+	stop := r.listen()
+	r.mention("", "hello")
+	require.Equal(t, "hello", r.next().Text)
+	stop()
+
+	config.Token = "stale"
+	start()
+	require.ErrorContains(t, r.Listen(t.Context(), r.bot), "does not accept DISCORD_BOT_TOKEN")
+}
+
+// flakyNetwork fails a number of requests.
+type flakyNetwork struct{ failures atomic.Int64 }
+
+func (n *flakyNetwork) RoundTrip(r *http.Request) (*http.Response, error) {
+	if n.failures.Add(-1) >= 0 {
+		return nil, errors.New("no route")
+	}
+	return http.DefaultTransport.RoundTrip(r)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bwmarrin/discordgo"
 
+	"towel/adapters/chatapi"
 	"towel/bot/port"
 )
 
@@ -40,7 +41,7 @@ type interaction struct {
 func (i interaction) webhook() string { return i.AppID + "/" + i.Token }
 
 func (l *listener) onInteraction(ctx context.Context, i interaction) {
-	defer l.survive()
+	defer chatapi.Survive(l.log)
 	if !l.serves(i.GuildID) {
 		return
 	}

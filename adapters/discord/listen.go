@@ -5,19 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/bwmarrin/discordgo"
-	"github.com/cenkalti/backoff/v5"
-	lru "github.com/hashicorp/golang-lru/v2"
 
+	"towel/adapters/chatapi"
 	"towel/bot/port"
-	"towel/internal/wait"
+	"towel/internal/cache"
 )
 
 // listener hands a bot what people do.
@@ -29,16 +26,16 @@ type listener struct {
 	running sync.WaitGroup
 	// gap is set while messages that no session delivered are being fetched.
 	gap atomic.Pointer[gap]
-	// notedDMs holds when each DM was last recorded in the store.
-	notedDMs *lru.Cache[string, time.Time]
+	// notedDMs holds the DMs that were recorded in the store within a day.
+	notedDMs *cache.Expiring[string, struct{}]
 }
 
-// Listen feeds a bot until ctx ends, or until Discord refuses for good.
+// Listen feeds a bot until ctx ends, or until Discord refuses for good or never answers.
 func (a *Adapter) Listen(ctx context.Context, bot port.Bot) error {
 	if a.config.Store == nil {
 		return errors.New("discord: Listen needs Config.Store")
 	}
-	l := &listener{Adapter: a, bot: bot, notedDMs: newLRU[time.Time]()}
+	l := &listener{Adapter: a, bot: bot, notedDMs: cache.NewExpiring[string, struct{}](remembered, day)}
 	ctx, cancel := context.WithCancel(ctx)
 	defer l.running.Wait()
 	defer cancel()
@@ -49,6 +46,9 @@ func (a *Adapter) Listen(ctx context.Context, bot port.Bot) error {
 		}
 	}}
 	l.persist(ctx, "record the first start", func() error { return l.markFirstStart(ctx) })
+	if err := chatapi.Contact(a.checkToken).Await(ctx); err != nil {
+		return err
+	}
 	l.running.Go(func() { l.keepMark(ctx) })
 	return l.gateway.run(ctx)
 }
@@ -131,7 +131,7 @@ func (l *listener) onMessage(ctx context.Context, m message) {
 
 // deliver keeps trying, since the gateway sends nothing twice.
 func (l *listener) deliver(ctx context.Context, m message) {
-	defer l.survive()
+	defer chatapi.Survive(l.log)
 	l.persist(ctx, "store a message", func() error {
 		c, err := l.channel(ctx, m.ChannelID)
 		if err != nil {
@@ -172,7 +172,7 @@ func (a *Adapter) ownRoleIn(ctx context.Context, guildID string, roleIDs []strin
 	if len(roleIDs) == 0 {
 		return "", nil
 	}
-	own, err := a.ownRoles.fetch(guildID, func() (string, error) {
+	own, err := a.ownRoles.Fetch(ctx, guildID, func() (string, error) {
 		roles, err := get[[]role](ctx, a.rest, "/guilds/"+guildID+"/roles")
 		if i := slices.IndexFunc(roles, func(r role) bool { return a.isSelf(r.Tags.BotID) }); i >= 0 {
 			return roles[i].ID, nil
@@ -201,21 +201,13 @@ func (a *Adapter) meant(content, ownRole string) string {
 	}))
 }
 
-// survive keeps one input from ending the process, and from doing so again at each catching up.
-func (l *listener) survive() {
-	if cause := recover(); cause != nil {
-		l.log.Error("dropped input that caused a panic", "panic", cause, "stack", string(debug.Stack()))
-	}
-}
-
-// persist repeats an attempt until it succeeds, is hopeless, or ctx ends.
+// persist is port.Persist for work whose failure can only be logged.
 func (l *listener) persist(ctx context.Context, what string, attempt func() error) {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.MaxInterval = 10 * time.Second
-	for err := attempt(); err != nil && ctx.Err() == nil; err = attempt() {
-		l.log.Warn("cannot "+what, "error", err)
-		if isPermanent(err) || !wait.For(ctx, max(pauses.NextBackOff(), port.FailureOf(err).RetryAfter)) {
-			return
+	_ = port.Persist(ctx, func() error {
+		err := attempt()
+		if err != nil && ctx.Err() == nil {
+			l.log.Warn("cannot "+what, "error", err)
 		}
-	}
+		return err
+	})
 }

@@ -188,7 +188,7 @@ func TestClickThatDiscordCalledFailedHasNoEffect(t *testing.T) {
 func TestForms(t *testing.T) {
 	r := newRig(t)
 	r.bot.form = &port.Form{ID: "run:fill", Title: "release", Fields: []port.Field{
-		{Name: "env", Label: "env", Hint: "Where to", Options: []string{"staging", "prod"}}, {Name: "sha", Label: "sha"},
+		{Name: "env", Label: "env", Hint: "Where to", Options: []string{"staging", "prod", "staging"}}, {Name: "sha", Label: "sha"},
 	}}
 	r.listen()
 	place := r.at(r.post(r.at(""), "card", card))

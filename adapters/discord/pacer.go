@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"towel/bot/port"
+	"towel/internal/cache"
 )
 
 // everyRoute is the route of Discord's global limit.
@@ -29,7 +30,7 @@ type pacer struct {
 
 func newPacer(next http.RoundTripper) *pacer {
 	// Rate and burst add up to the 50 requests that a bot may make in any second.
-	return &pacer{cmp.Or(next, http.DefaultTransport), rate.NewLimiter(40, 10), newLRU[time.Time]()}
+	return &pacer{cmp.Or(next, http.DefaultTransport), rate.NewLimiter(40, 10), cache.NewLRU[string, time.Time](remembered)}
 }
 
 // minorID matches the ids in a path that have no limit of their own.
@@ -49,6 +50,11 @@ func (p *pacer) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := p.next.RoundTrip(request)
 	if err != nil {
 		return nil, err
+	}
+	if response.StatusCode == http.StatusBadGateway {
+		// discordgo would send the request again, even a POST, or put the page in its error.
+		defer response.Body.Close()
+		return nil, refusal{status: response.StatusCode}
 	}
 	if response.StatusCode != http.StatusTooManyRequests {
 		if response.Header.Get("X-RateLimit-Remaining") == "0" {

@@ -40,7 +40,7 @@ func (a *Adapter) webhookFor(ctx context.Context, place port.Place, m port.Messa
 	if holder.is(discordgo.ChannelTypeGuildPrivateThread) {
 		holder.ID = holder.ParentID
 	}
-	return a.webhooks.fetch(holder.ID, func() (*discordgo.Webhook, error) {
+	return a.webhooks.Fetch(ctx, holder.ID, func() (*discordgo.Webhook, error) {
 		hook, err := a.ownWebhook(ctx, holder.ID)
 		if hook == nil && err == nil {
 			body := struct {
@@ -50,7 +50,7 @@ func (a *Adapter) webhookFor(ctx context.Context, place port.Place, m port.Messa
 				hook, err = a.ownWebhook(ctx, holder.ID)
 			}
 		}
-		if isPermanent(err) {
+		if port.IsPermanent(err) {
 			return nil, nil
 		}
 		return hook, err
@@ -98,7 +98,7 @@ func (a *Adapter) postAsPersona(ctx context.Context, place port.Place, nonce str
 	if refusedWith(err, discordgo.ErrCodeUnknownWebhook) {
 		a.webhooks.Remove(hook.ChannelID)
 	}
-	if isPermanent(err) {
+	if port.IsPermanent(err) {
 		return "", nil
 	}
 	return posted.ID, err

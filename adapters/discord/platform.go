@@ -16,7 +16,7 @@ var Platform = chatapi.Platform{
 	Variables: []string{"DISCORD_BOT_TOKEN"},
 	Public:    true,
 	Connect:   connect,
-	Examine:   func(ctx context.Context, host chatapi.Host) (string, error) { return Examine(ctx, configOf(host)) },
+	Examine:   func(ctx context.Context, host chatapi.Host) (string, error) { return examine(ctx, configOf(host)) },
 	Manifest: &struct {
 		Discord manifestCommand `cmd:"" help:"Print the URL that adds the bot to a Discord server."`
 	}{},
@@ -48,10 +48,10 @@ func (c manifestCommand) Run(ctx context.Context, host chatapi.Host) (err error)
 	case config.Token == "":
 		return chatapi.SettingError{Err: errors.New("set DISCORD_BOT_TOKEN or give --application-id; both come from https://discord.com/developers/applications")}
 	default:
-		if id, err = ApplicationID(ctx, config); err != nil {
+		if id, err = applicationID(ctx, config); err != nil {
 			return err
 		}
 	}
-	_, err = fmt.Println(InviteURL(id))
+	_, err = fmt.Println(inviteURL(id))
 	return err
 }

@@ -63,7 +63,7 @@ func TestRootDoesNotStayWhereNoThreadMayOpen(t *testing.T) {
 	r := newRig(t)
 	r.fake.Deny(r.channel, discordgo.PermissionCreatePublicThreads)
 	_, err := r.Post(t.Context(), r.at(""), "root", text("Why?"))
-	require.True(t, isPermanent(err))
+	require.True(t, port.IsPermanent(err))
 	require.ErrorContains(t, err, "create threads")
 	require.Empty(t, r.fake.Thread(r.channel, ""))
 }
@@ -201,7 +201,7 @@ func TestArchivedAndLockedThreads(t *testing.T) {
 	r.fake.Archive(place.Thread, true)
 	_, postErr := r.Post(t.Context(), place, "news", text("It ended."))
 	for _, err := range []error{postErr, r.Edit(t.Context(), place, id, "card", text("Later"))} {
-		require.True(t, isPermanent(err))
+		require.True(t, port.IsPermanent(err))
 		require.ErrorContains(t, err, "locked")
 	}
 }
@@ -259,7 +259,7 @@ func TestWhisperFallsBack(t *testing.T) {
 
 	r.fake.ShutDMs(r.requester)
 	for range 2 {
-		require.True(t, isPermanent(r.Whisper(t.Context(), to, text("A secret."))))
+		require.True(t, port.IsPermanent(r.Whisper(t.Context(), to, text("A secret."))))
 	}
 	messages := r.fake.Thread(r.channel, place.Thread)
 	require.Len(t, messages, 2)

@@ -36,8 +36,6 @@ func newREST(config Config) (*rest, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Left to itself, discordgo sends a POST again after a 502.
-	session.MaxRestRetries = 0
 	session.Client = &http.Client{Transport: newPacer(config.HTTPClient.Transport)}
 	return &rest{base.String(), session}, nil
 }

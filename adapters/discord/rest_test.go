@@ -40,6 +40,7 @@ func TestAnswersFromDiscordsEdge(t *testing.T) {
 				err := api.do(t.Context(), http.MethodPost, path, payload{}, nil)
 				require.Error(t, err)
 				require.Equal(t, c.kind, port.FailureOf(err).Kind)
+				require.NotContains(t, err.Error(), c.body)
 			}
 			require.Equal(t, c.requests, requests.Load())
 		})

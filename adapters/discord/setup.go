@@ -48,8 +48,8 @@ func (a *Adapter) application(ctx context.Context) (application, error) {
 	return get[application](ctx, a.rest, "/applications/@me")
 }
 
-// ApplicationID returns the id of the application that the token belongs to.
-func ApplicationID(ctx context.Context, config Config) (string, error) {
+// applicationID returns the id of the application that the token belongs to.
+func applicationID(ctx context.Context, config Config) (string, error) {
 	a, err := newAdapter(config)
 	if err != nil {
 		return "", err
@@ -58,20 +58,20 @@ func ApplicationID(ctx context.Context, config Config) (string, error) {
 	return app.ID, err
 }
 
-// InviteURL returns the page that adds the bot to a server, with the permissions
+// inviteURL returns the page that adds the bot to a server, with the permissions
 // that it needs and the one that personas do.
-func InviteURL(applicationID string) string {
+func inviteURL(appID string) string {
 	var bits int64 = discordgo.PermissionManageWebhooks
 	for _, p := range required {
 		bits |= p.bit
 	}
-	query := url.Values{"client_id": {applicationID}, "scope": {"bot applications.commands"}, "permissions": {strconv.FormatInt(bits, 10)}}
+	query := url.Values{"client_id": {appID}, "scope": {"bot applications.commands"}, "permissions": {strconv.FormatInt(bits, 10)}}
 	return discordgo.EndpointDiscord + "oauth2/authorize?" + query.Encode()
 }
 
-// Examine checks the token, the servers, the permissions and the intents,
+// examine checks the token, the servers, the permissions and the intents,
 // without connecting to the gateway. Its error says how to mend each fault.
-func Examine(ctx context.Context, config Config) (finding string, err error) {
+func examine(ctx context.Context, config Config) (finding string, err error) {
 	a, err := newAdapter(config)
 	if err != nil {
 		return "", err
@@ -92,11 +92,11 @@ func Examine(ctx context.Context, config Config) (finding string, err error) {
 	for _, id := range config.Guilds {
 		i := slices.IndexFunc(joined, func(guild discordgo.UserGuild) bool { return guild.ID == id })
 		if i < 0 {
-			faults = append(faults, fmt.Errorf("the bot is not in the server %.40q; correct DISCORD_GUILDS, or add the bot at %s", id, InviteURL(app.ID)))
+			faults = append(faults, fmt.Errorf("the bot is not in the server %.40q; correct DISCORD_GUILDS, or add the bot at %s", id, inviteURL(app.ID)))
 			continue
 		}
 		if missing := lacking(joined[i], required...); missing != "" {
-			faults = append(faults, fmt.Errorf("in %s the bot lacks %s; give that to its role, or add the bot again at %s", joined[i].Name, missing, InviteURL(app.ID)))
+			faults = append(faults, fmt.Errorf("in %s the bot lacks %s; give that to its role, or add the bot again at %s", joined[i].Name, missing, inviteURL(app.ID)))
 		}
 		if missing := lacking(joined[i], permission{discordgo.PermissionManageWebhooks, "Manage Webhooks"}); missing != "" {
 			notes = append(notes, fmt.Sprintf("in %s heads post as embeds; give the bot's role %s for them to post under their own names", joined[i].Name, missing))

@@ -82,7 +82,7 @@ func (a *Adapter) postRoot(ctx context.Context, place port.Place, key string, m 
 	}
 	a.threadNames.Add(place.Thread, rootName(m))
 	// After a passing failure the next Post opens the thread.
-	if err := a.openThread(ctx, place); isPermanent(err) {
+	if err := a.openThread(ctx, place); port.IsPermanent(err) {
 		_ = a.Delete(ctx, place, place.Thread) // at worst a root stays without its thread
 		return "", err
 	}

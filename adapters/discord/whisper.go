@@ -22,7 +22,7 @@ func (a *Adapter) Whisper(ctx context.Context, to port.Recipient, m port.Message
 	if interactionID, webhook, ok := strings.Cut(to.Token, "/"); ok && time.Since(timeOf(interactionID)) < tokenLife {
 		ephemeral := p
 		ephemeral.Flags |= discordgo.MessageFlagsEphemeral
-		if err := a.rest.do(ctx, http.MethodPost, "/webhooks/"+webhook, ephemeral.body(), nil); !isPermanent(err) {
+		if err := a.rest.do(ctx, http.MethodPost, "/webhooks/"+webhook, ephemeral.body(), nil); !port.IsPermanent(err) {
 			return err
 		}
 	}

@@ -15,7 +15,7 @@ const quickLook = 2 * time.Second
 
 // DM implements port.Workspace.
 func (a *Adapter) DM(ctx context.Context, userID string) (port.Place, error) {
-	id, err := a.dms.fetch(userID, func() (string, error) {
+	id, err := a.dms.Fetch(ctx, userID, func() (string, error) {
 		var dm channel
 		err := a.rest.do(ctx, http.MethodPost, "/users/@me/channels", struct {
 			RecipientID string `json:"recipient_id"`

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -29,36 +28,32 @@ func (a *Adapter) Person(ctx context.Context, _ port.Place, id string) (port.Per
 	}
 	person.Admin = !person.Outsider && (u.IsAdmin || u.IsOwner)
 	if a.may(groupsScope) {
-		person.Roles, err = a.groups.of(ctx, a.api, id)
+		person.Roles, err = a.groupsOf(ctx, id)
 	}
 	return person, err
 }
 
-// userGroups is the workspace's groups. Slack lists them only all at once.
-type userGroups struct {
-	mu       sync.Mutex
-	byMember map[string][]string
-	fetched  time.Time
-}
+// groupsByMember is the workspace's user groups. Slack lists them only all at once.
+type groupsByMember map[string][]string
 
-func (g *userGroups) of(ctx context.Context, api *slack.Client, userID string) ([]string, error) {
-	const freshFor = 15 * time.Second
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if time.Since(g.fetched) > freshFor {
-		groups, err := api.GetUserGroupsContext(ctx, slack.GetUserGroupsOptionIncludeUsers(true))
+const groupsLife = 15 * time.Second
+
+func (a *Adapter) groupsOf(ctx context.Context, userID string) ([]string, error) {
+	all, err := a.groups.Fetch(ctx, struct{}{}, func() (groupsByMember, error) {
+		groups, err := a.api.GetUserGroupsContext(ctx, slack.GetUserGroupsOptionIncludeUsers(true))
 		// A free workspace has no groups, and refuses to list them.
-		if err = failure(err); err != nil && !isPermanent(err) {
+		if err = failure(err); err != nil && !port.IsPermanent(err) {
 			return nil, err
 		}
-		g.byMember, g.fetched = map[string][]string{}, time.Now()
+		all := groupsByMember{}
 		for _, group := range groups {
 			for _, member := range group.Users {
-				g.byMember[member] = append(g.byMember[member], group.ID)
+				all[member] = append(all[member], group.ID)
 			}
 		}
-	}
-	return slices.Clone(g.byMember[userID]), nil
+		return all, nil
+	})
+	return slices.Clone(all[userID]), err
 }
 
 // Channel implements port.Directory.
@@ -132,11 +127,12 @@ func (a *Adapter) Download(ctx context.Context, file port.Attachment, limit int6
 	into := boundedBuffer{room: limit}
 	err := a.api.GetFileContext(ctx, file.URL, &into)
 	_, answered := errors.AsType[slack.StatusCodeError](err)
+	_, limited := errors.AsType[*slack.RateLimitedError](err)
 	_, interrupted := errors.AsType[net.Error](err)
 	switch {
 	case errors.Is(err, errFull):
 		return nil, &port.Failure{Kind: port.Permanent, Reason: fmt.Sprintf("it is larger than %d bytes", limit)}
-	case err == nil || answered || interrupted || errors.Is(err, io.ErrUnexpectedEOF):
+	case err == nil || answered || limited || interrupted || errors.Is(err, io.ErrUnexpectedEOF):
 		return into.data, failure(err)
 	}
 	// slack-go sends the token to Slack alone, and knows the sign-in page from a file.

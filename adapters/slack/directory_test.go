@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -94,4 +95,24 @@ func TestDownload(t *testing.T) {
 	w.fake.Revoke("files:read")
 	_, err = w.Download(t.Context(), file, 1000)
 	requireFailure(t, err, port.Permanent, "files:read")
+}
+
+// busyFiles is a network on which Slack limits downloads.
+type busyFiles struct{}
+
+func (busyFiles) RoundTrip(r *http.Request) (*http.Response, error) {
+	if strings.HasPrefix(r.URL.Path, "/files/") {
+		return &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"1"}}, Body: http.NoBody}, nil
+	}
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+func TestADownloadThatIsRateLimitedCanBeTriedAgain(t *testing.T) {
+	fake := slacktest.New(t, slacktest.HTTP)
+	c := fake.Config()
+	c.HTTPClient = &http.Client{Transport: busyFiles{}}
+	w := connect(t, fake, c)
+	fake.Say(fakechat.Post{Channel: w.channel, User: w.requester, Files: []fakechat.File{{Name: "notes.txt", Data: []byte("12345")}}})
+	_, err := w.Download(t.Context(), w.next().Attachments[0], 5)
+	requireFailure(t, err, port.RateLimited, "slow down")
 }

@@ -12,12 +12,10 @@ import (
 	"towel/bot/port"
 )
 
-// ErrToken marks a token that Slack does not accept.
-var ErrToken = errors.New("not accepted by Slack")
-
 const (
 	botTokenHelp = "at api.slack.com/apps, copy the Bot User OAuth Token (xoxb-…) from OAuth & Permissions"
 	appTokenHelp = "at api.slack.com/apps, make an app-level token (xapp-…) with connections:write under Basic Information"
+	unreachable  = "Slack could not be reached"
 	notInvited   = "I am not in that conversation; add me with /invite, or write to me directly"
 	tokenGone    = "my Slack token is no longer valid; an operator can run towel doctor"
 )
@@ -59,7 +57,7 @@ func failure(err error) error {
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		err = request.Err // the URL of an upload is a credential
 	}
-	return &port.Failure{Reason: "Slack could not be reached", Cause: err}
+	return &port.Failure{Reason: unreachable, Cause: err}
 }
 
 func refusal(refused slack.SlackErrorResponse) *port.Failure {
@@ -89,11 +87,14 @@ func unless(code string, err error) error {
 	return failure(err)
 }
 
-func isPermanent(err error) bool { return err != nil && port.FailureOf(err).Kind == port.Permanent }
-
+// tokenError explains the failure of a call that checks a token.
 func tokenError(variable, help string, err error) error {
-	if code := codeOf(err); code != "" && isPermanent(failure(err)) {
-		return fmt.Errorf("%s is %w (%s): %s", variable, ErrToken, code, help)
+	if code := codeOf(err); code != "" && port.IsPermanent(failure(err)) {
+		return notAccepted(variable, code, help)
 	}
 	return fmt.Errorf("cannot check %s: %w; look at the network, and at SLACK_API_URL if it is set", variable, failure(err))
+}
+
+func notAccepted(variable, why, help string) error {
+	return &port.Failure{Kind: port.Permanent, Reason: fmt.Sprintf("%s is not accepted by Slack (%s): %s", variable, why, help)}
 }

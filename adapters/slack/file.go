@@ -43,7 +43,7 @@ func (a *Adapter) attachIfMissing(ctx context.Context, place port.Place, id, key
 	if err == nil && !shared {
 		err = a.attach(ctx, place, id, key, m)
 	}
-	if isPermanent(err) {
+	if port.IsPermanent(err) {
 		return nil
 	}
 	return err

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/slack-go/slack"
 
+	"towel/adapters/chatapi"
 	"towel/bot/port"
 )
 
@@ -21,7 +21,7 @@ const (
 )
 
 func (a *Adapter) showHome(ctx context.Context, bot port.Bot, userID string) {
-	defer a.survive()
+	defer chatapi.Survive(a.log)
 	overview, err := bot.Overview(ctx, platform, userID)
 	if err == nil {
 		_, err = a.api.PublishViewContext(ctx, slack.PublishViewContextRequest{UserID: userID, View: a.home(overview)})
@@ -61,9 +61,6 @@ func (a *Adapter) entry(p port.Placed) []slack.Block {
 	if !fitsSection(body) {
 		body, p.Choices, p.Buttons = "_This is too long to show here._", nil, nil
 	}
-	link := a.self().URL + "archives/" + p.Place.Channel
-	if p.Place.Thread != "" {
-		link += "/p" + strings.Replace(p.Place.Thread, ".", "", 1)
-	}
+	link := a.archiveURL(p.Place.Channel, p.Place.Thread)
 	return append(blocks(p.Message, body), slack.NewContextBlock("", mrkdwn("<"+link+"|Open the conversation>")), slack.NewDividerBlock())
 }

@@ -2,12 +2,13 @@ package slack
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/slack-go/slack"
+
+	"towel/bot/port"
 )
 
 // identity is whose the bot token is, and what it may do.
@@ -33,7 +34,7 @@ func (a *Adapter) identify(ctx context.Context) error {
 		return tokenError("SLACK_BOT_TOKEN", botTokenHelp, err)
 	}
 	if self.BotID == "" {
-		return fmt.Errorf("SLACK_BOT_TOKEN is %w (it is a person's): %s", ErrToken, botTokenHelp)
+		return notAccepted("SLACK_BOT_TOKEN", "it is a person's", botTokenHelp)
 	}
 	a.identity.Store(&identity{*self, strings.FieldsFunc(self.Header.Get("X-OAuth-Scopes"), func(r rune) bool { return r == ',' || r == ' ' })})
 	return nil
@@ -44,7 +45,8 @@ type identified struct{ *Adapter }
 
 func (a identified) Do(r *http.Request) (*http.Response, error) {
 	if err := a.identify(r.Context()); err != nil {
-		return nil, err
+		// A refusal ends the server. What waits to be sent must outlast that.
+		return nil, &port.Failure{Reason: unreachable, Cause: err}
 	}
 	return a.config.HTTPClient.Do(r)
 }

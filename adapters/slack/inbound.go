@@ -5,13 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/slack-go/slack"
 
+	"towel/adapters/chatapi"
 	"towel/bot/port"
 	"towel/internal/codec"
 )
@@ -83,7 +83,7 @@ func (a *Adapter) decode(data []byte) *payload {
 
 // accept hands a payload to the bot, and reports whether to acknowledge it.
 func (a *Adapter) accept(ctx context.Context, bot port.Bot, p *payload) bool {
-	defer a.survive()
+	defer chatapi.Survive(a.log)
 	// Slack hangs up after 3 seconds, and never sends a click again.
 	ctx = context.WithoutCancel(ctx)
 	err := a.identify(ctx)
@@ -112,13 +112,6 @@ func (a *Adapter) accept(ctx context.Context, bot port.Bot, p *payload) bool {
 		a.log.Error("input was not taken, and is not acknowledged", "error", err)
 	}
 	return err == nil
-}
-
-// survive keeps a panic over one payload from ending every session.
-func (a *Adapter) survive() {
-	if cause := recover(); cause != nil {
-		a.log.Error("input caused a panic", "cause", cause, "stack", string(debug.Stack()))
-	}
 }
 
 func placeOf(channel, thread string) port.Place {

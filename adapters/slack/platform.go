@@ -29,21 +29,15 @@ func fromEnvironment(ctx context.Context, host chatapi.Host) (*Adapter, error) {
 	if c.BotToken == "" || c.AppToken+c.SigningSecret == "" {
 		return nil, chatapi.SettingError{Err: errors.New("for Slack, set SLACK_BOT_TOKEN together with SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP)")}
 	}
-	a, err := New(ctx, c)
-	if errors.Is(err, ErrToken) {
-		err = chatapi.SettingError{Err: err}
-	}
-	return a, err
+	return New(ctx, c)
 }
 
-func connect(ctx context.Context, host chatapi.Host) (c chatapi.Connection, _ error) {
+func connect(ctx context.Context, host chatapi.Host) (chatapi.Connection, error) {
 	a, err := fromEnvironment(ctx, host)
 	if err != nil {
-		return c, err
+		return chatapi.Connection{}, err
 	}
-	if c.Chat, c.Connected = a, a.Connected; a.config.AppToken != "" {
-		c.Listen = a.Listen
-	}
+	c := chatapi.Connection{Chat: a, Listen: a.Listen, Connected: a.Connected}
 	if a.config.SigningSecret != "" {
 		c.Routes = func(mux *http.ServeMux, bot port.Bot) { mux.Handle("POST "+Path, a.Handler(bot)) }
 	}

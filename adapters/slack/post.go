@@ -89,15 +89,15 @@ func (a *Adapter) Delete(ctx context.Context, place port.Place, id string) error
 func (a *Adapter) Working(ctx context.Context, place port.Place, messageID string, on bool) error {
 	message := slack.NewRefToMessage(place.Channel, messageID)
 	if !on {
-		a.working.Delete(message)
+		a.working.Remove(message)
 		return unless("no_reaction", a.api.RemoveReactionContext(ctx, workingSign, message))
 	}
-	if _, shown := a.working.Load(message); shown {
+	if a.working.Contains(message) {
 		return nil
 	}
 	err := unless("already_reacted", a.api.AddReactionContext(ctx, workingSign, message))
-	if err == nil || isPermanent(err) {
-		a.working.Store(message, true)
+	if err == nil || port.IsPermanent(err) {
+		a.working.Add(message, struct{}{})
 	}
 	return err
 }

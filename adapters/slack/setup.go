@@ -84,7 +84,7 @@ func (a *Adapter) Examine(ctx context.Context) (string, error) {
 	finding := fmt.Sprintf("@%s in %s, by HTTP at %s (only a request from Slack can test the signing secret)", a.self().User, a.self().Team, Path)
 	if a.config.AppToken != "" {
 		finding = fmt.Sprintf("@%s in %s, by Socket Mode", a.self().User, a.self().Team)
-		problems = append(problems, a.checkAppToken(ctx))
+		problems = append(problems, a.checkTokens(ctx))
 	}
 	if !a.may(groupsScope) {
 		finding += fmt.Sprintf("; add the scope %s to %s", groupsScope, purposes[groupsScope])

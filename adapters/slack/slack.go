@@ -4,23 +4,25 @@ package slack
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"net/http"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/slack-go/slack"
 
+	"towel/adapters/chatapi"
 	"towel/bot/port"
+	"towel/internal/cache"
 )
 
 const (
-	platform     = "slack"
-	callTimeout  = 30 * time.Second
-	startTimeout = 5 * time.Second
+	platform    = "slack"
+	callTimeout = 30 * time.Second
+	// mostWorking bounds the signs of work that another replica has taken away.
+	mostWorking = 4096
 )
 
 // Config is how to reach Slack. Only BotToken is needed to post.
@@ -44,9 +46,9 @@ type Adapter struct {
 
 	identity  atomic.Pointer[identity]
 	connected atomic.Bool
-	groups    userGroups
+	groups    *cache.Expiring[struct{}, groupsByMember]
 	// working holds the messages that bear the sign of work.
-	working sync.Map
+	working *lru.Cache[slack.ItemRef, struct{}]
 }
 
 var _ port.Chat = (*Adapter)(nil)
@@ -57,16 +59,14 @@ func New(ctx context.Context, c Config) (*Adapter, error) {
 	client := *cmp.Or(c.HTTPClient, http.DefaultClient)
 	client.Timeout = cmp.Or(client.Timeout, callTimeout)
 	c.HTTPClient, c.APIURL = &client, strings.TrimSuffix(cmp.Or(c.APIURL, slack.APIURL), "/")+"/"
-	a := &Adapter{config: c, log: cmp.Or(c.Log, slog.Default()).With("platform", platform)}
+	a := &Adapter{
+		config: c, log: cmp.Or(c.Log, slog.Default()).With("platform", platform),
+		groups: cache.NewExpiring[struct{}, groupsByMember](1, groupsLife), working: cache.NewLRU[slack.ItemRef, struct{}](mostWorking),
+	}
 	a.api = a.newClient(identified{a})
 	a.identity.Store(nobody)
-
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	if err := a.identify(ctx); errors.Is(err, ErrToken) || isPermanent(err) {
+	if err := chatapi.Contact(a.identify).Try(ctx, a.log); err != nil {
 		return nil, err
-	} else if err != nil {
-		a.log.Warn("starting without Slack, and trying it again", "error", err)
 	}
 	return a, nil
 }
@@ -83,5 +83,7 @@ func (a *Adapter) newClient(through requester) *slack.Client {
 // Name implements port.Chat.
 func (*Adapter) Name() string { return platform }
 
-// Connected reports whether events can arrive. Without a socket to lose, they always can.
-func (a *Adapter) Connected() bool { return a.config.AppToken == "" || a.connected.Load() }
+// Connected reports whether events can be taken.
+func (a *Adapter) Connected() bool {
+	return a.self() != nobody && (a.config.AppToken == "" || a.connected.Load())
+}

@@ -179,3 +179,19 @@ func TestNobodyIsJudgedBeforeTheWorkspaceIsKnown(t *testing.T) {
 	require.NoError(t, err)
 	require.False(t, person.Outsider)
 }
+
+func TestATokenThatIsRefusedAfterAnOutageEndsListening(t *testing.T) {
+	for _, transport := range []slacktest.Transport{slacktest.SocketMode, slacktest.HTTP} {
+		fake := slacktest.New(t, transport)
+		for _, code := range []string{"service_unavailable", "invalid_auth", "invalid_auth"} {
+			fake.Refuse("auth.test", code)
+		}
+		adapter, err := slack.New(t.Context(), fake.Config())
+		require.NoError(t, err)
+		require.False(t, adapter.Connected())
+
+		_, err = adapter.Post(t.Context(), port.Place{Channel: "C1"}, "key", port.Message{Text: "hello"})
+		require.Equal(t, port.Passing, port.FailureOf(err).Kind, "the message waits for a start with the right token")
+		require.ErrorContains(t, adapter.Listen(t.Context(), &recorder{}), "SLACK_BOT_TOKEN is not accepted")
+	}
+}

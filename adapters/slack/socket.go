@@ -3,33 +3,23 @@ package slack
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"time"
 
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
 
+	"towel/adapters/chatapi"
 	"towel/bot/port"
 	"towel/internal/codec"
-	"towel/internal/wait"
 )
 
-const (
-	defaultSilence = 30 * time.Second
-	identifyEvery  = 2 * time.Second
-)
+const defaultSilence = 30 * time.Second
 
-// Listen takes input by Socket Mode, and reconnects, until ctx ends or Slack
-// refuses a token.
+// Listen waits until Slack has taken the tokens. In Socket Mode it then takes
+// input, and reconnects, until ctx ends or Slack refuses a token.
 func (a *Adapter) Listen(ctx context.Context, bot port.Bot) error {
-	for err := a.identify(ctx); err != nil; err = a.identify(ctx) {
-		if errors.Is(err, ErrToken) || !wait.For(ctx, identifyEvery) {
-			return cmp.Or(ctx.Err(), err)
-		}
-	}
-	// slack-go would retry for ever with a token of the wrong kind or scope.
-	if err := a.checkAppToken(ctx); errors.Is(err, ErrToken) {
+	if err := chatapi.Contact(a.checkTokens).Await(ctx); err != nil || a.config.AppToken == "" {
 		return err
 	}
 	client := socketmode.New(a.api, socketmode.OptionPingInterval(cmp.Or(a.config.Silence, defaultSilence)))
@@ -75,7 +65,12 @@ func (a *Adapter) follow(e socketmode.Event) (request socketmode.Request) {
 	return *cmp.Or(e.Request, &request)
 }
 
-func (a *Adapter) checkAppToken(ctx context.Context) error {
+// checkTokens includes the app's, since slack-go would retry for ever with one of
+// the wrong kind or scope.
+func (a *Adapter) checkTokens(ctx context.Context) error {
+	if err := a.identify(ctx); err != nil || a.config.AppToken == "" {
+		return err
+	}
 	if _, _, err := a.api.StartSocketModeContext(ctx); err != nil {
 		return tokenError("SLACK_APP_TOKEN", appTokenHelp, err)
 	}

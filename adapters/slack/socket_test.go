@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"towel/adapters/chatapi"
 	"towel/adapters/slack"
 	"towel/adapters/slack/slacktest"
 )
@@ -42,7 +43,7 @@ func TestListeningEndsOnAnAppTokenOfTheWrongKind(t *testing.T) {
 	adapter, err := slack.New(t.Context(), c)
 	require.NoError(t, err)
 	err = adapter.Listen(t.Context(), &recorder{})
-	require.ErrorIs(t, err, slack.ErrToken)
-	require.ErrorContains(t, err, "SLACK_APP_TOKEN")
+	require.ErrorAs(t, err, new(chatapi.SettingError))
+	require.ErrorContains(t, err, "SLACK_APP_TOKEN is not accepted")
 	require.False(t, adapter.Connected())
 }

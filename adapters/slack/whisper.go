@@ -19,7 +19,7 @@ const (
 // looking, and holds no file, so all but a plain answer goes by DM.
 func (a *Adapter) Whisper(ctx context.Context, to port.Recipient, m port.Message) error {
 	if to.Token != "" && m.File == nil {
-		if err := a.answer(ctx, to, m); !isPermanent(err) {
+		if err := a.answer(ctx, to, m); !port.IsPermanent(err) {
 			return err
 		}
 	}

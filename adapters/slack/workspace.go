@@ -2,7 +2,6 @@ package slack
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/slack-go/slack"
@@ -26,9 +25,18 @@ func (*Adapter) IsRole(_ context.Context, _ port.Place, id string) bool {
 
 // Link implements port.Workspace.
 func (a *Adapter) Link(_ context.Context, place port.Place, messageID string) string {
-	link := fmt.Sprintf("%sarchives/%s/p%s", a.self().URL, place.Channel, strings.Replace(messageID, ".", "", 1))
+	link := a.archiveURL(place.Channel, messageID)
 	if place.Thread != "" && place.Thread != messageID {
 		link += "?thread_ts=" + place.Thread
+	}
+	return link
+}
+
+// archiveURL is that of a message, or for "" of its channel.
+func (a *Adapter) archiveURL(channel, messageID string) string {
+	link := a.self().URL + "archives/" + channel
+	if messageID != "" {
+		link += "/p" + strings.Replace(messageID, ".", "", 1)
 	}
 	return link
 }
