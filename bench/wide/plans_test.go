@@ -43,13 +43,15 @@ var planJobs = []*job{
 	},
 	{
 		name: "approvals", unit: "cards", usual: 2, posts: 2,
+		library: func(size int) files { return strategy(numbered(size, gate)) },
+		do:      approveEach,
+	},
+	{
+		name: "parallel-approvals", unit: "cards open at once", usual: 2, posts: 2,
 		library: func(size int) files {
-			return strategy(numbered(size, `- { name: gate#, checkpoint: { type: approval, message: "Pass gate number #?" } }`+"\n"))
+			return strategy("- name: all\n  parallel:\n" + numbered(size, "  "+gate))
 		},
-		do: func(r *rig) int {
-			r.run(r.size, finished)
-			return 0
-		},
+		do: approveEach,
 	},
 	{
 		name: "deadlines", unit: "due at once", usual: 100, through: chatWays, posts: 4, library: lapsingCard,
@@ -101,6 +103,13 @@ func longPlan(phases int) files {
 func lapsingCard(int) files {
 	return strategy(fmt.Sprintf(
 		"- { name: gate, checkpoint: { type: decision, message: %q, options: [Left, Right], default: Left, timeoutSeconds: 3600, onTimeout: default } }", question(0)))
+}
+
+const gate = `- { name: gate#, checkpoint: { type: approval, message: "Pass gate number #?" } }` + "\n"
+
+func approveEach(r *rig) int {
+	r.run(r.size, finished)
+	return 0
 }
 
 func runWithCallEach(r *rig) int {
