@@ -61,6 +61,13 @@ func (p *ToolPatterns) DecodeYAML(n *yamldoc.Node, problems *diag.List) {
 	}
 }
 
+// CheckAllowList reports a key for ToolPatterns that has no value, and so would allow every tool.
+func CheckAllowList(mapping *yamldoc.Node, key string, problems *diag.List) {
+	if list := mapping.Get(key); list != nil && list.Is(yamldoc.Null) {
+		problems.Errorf(list.Pos, "%s is empty; list the tools, write [] for none, or remove the key to allow all", key)
+	}
+}
+
 // Allow reports whether the list leaves a tool.
 func (p ToolPatterns) Allow(tool string) bool {
 	for _, pattern := range p {

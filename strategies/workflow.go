@@ -106,6 +106,7 @@ func (c *compiler) workflow(root *yamldoc.Node) {
 	default:
 		c.plan.Start = c.plan.Nodes[0]
 	}
+	recipes.CheckAllowList(root, "allowedTools", &c.List)
 	for _, call := range c.plan.Tools {
 		if !recipes.ToolPatterns(block.AllowedTools).Allow(call.Name.Value) {
 			c.Errorf(call.Name.Pos, "%s is not among the workflow's allowedTools; add it there", call.Name.Value)

@@ -44,7 +44,7 @@ type Runner struct {
 const Command = "interpret"
 
 // NewRunner returns a runner that has no child yet.
-func NewRunner(...string) *Runner {
+func NewRunner() *Runner {
 	return &Runner{
 		running: semaphore.NewWeighted(mostRunning), checking: semaphore.NewWeighted(mostChecking), room: mostIdle,
 		checked: cache.NewLRU[[sha256.Size]byte, *mistake](verdictsKept),

@@ -53,6 +53,7 @@ type params struct {
 func paramsOf(spec engines.Spec, problems *diag.List) *params {
 	p := new(params)
 	spec.Params.Decode(p, problems)
+	recipes.CheckAllowList(spec.Params, "scriptAllowedTools", problems)
 	if p.document = spec.Library.Find(recipes.Scripts, p.Ref.Value); p.document != nil {
 		p.header = recipes.ScriptOf(p.document)
 	}
