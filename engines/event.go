@@ -9,7 +9,8 @@ import (
 // carries that effect's Key.
 type Event interface{ isEvent() }
 
-// Started is the first event. The task is Process.Goal.
+// Started is the first event, and the task is Process.Goal. A process that is
+// stopped at once gets Stop in its place, and may then get Retry.
 type Started struct {
 	// Context is what was said before, unless the recipe withholds it.
 	Context []Message

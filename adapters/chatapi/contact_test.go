@@ -42,16 +42,10 @@ func TestOnlyARefusalKeepsTheServerFromStarting(t *testing.T) {
 	})
 }
 
-func TestAnOutageAtTheStartIsOutlastedForAWhile(t *testing.T) {
+func TestAnOutageAtTheStartIsOutlasted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		require.NoError(t, after(10*time.Minute, errOutage, nil).Await(t.Context()))
+		require.NoError(t, after(time.Hour, errOutage, nil).Await(t.Context()))
 		require.Equal(t, SettingError{errRefusal}, after(time.Minute, errOutage, errRefusal).Await(t.Context()))
-
-		for _, failure := range []error{errOutage, &port.Failure{Kind: port.RateLimited, RetryAfter: time.Hour}} {
-			began := time.Now()
-			require.ErrorIs(t, after(time.Hour, failure, nil).Await(t.Context()), failure)
-			require.Equal(t, contactPatience, time.Since(began))
-		}
 
 		ctx, shutDown := context.WithCancel(t.Context())
 		time.AfterFunc(time.Minute, shutDown)

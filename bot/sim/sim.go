@@ -33,8 +33,9 @@ type Sim struct {
 	// Reloads, on by default, reads the session back after every step, so that what
 	// works here also works across a restart. A step then costs as much as the past.
 	Reloads bool
+	// Env has no Documents, which only real tools need.
+	Env *session.Env
 
-	env     *session.Env
 	caller  *models.Caller
 	records records
 	mail    []store.Mail
@@ -50,7 +51,7 @@ func New(config library.Config, registry *tools.Registry) *Sim {
 // Over returns an empty thread that finds its recipes in a library, and stores nothing there.
 func Over(l *library.Library, registry *tools.Registry) *Sim {
 	sim := &Sim{Now: time.Date(2030, 1, 7, 9, 0, 0, 0, time.UTC), Reloads: true, records: records{}, caller: &models.Caller{Tools: registry.Offered}}
-	sim.env = &session.Env{
+	sim.Env = &session.Env{
 		Store: sim.records, Library: l.Fork(func(c *library.Config) { c.Store = sim.records }), Presenter: present.Presenter{}, Steward: steward{},
 		Models: &budget.Guard{}, Tools: registry, Log: slog.Default(),
 	}
@@ -62,7 +63,7 @@ func Over(l *library.Library, registry *tools.Registry) *Sim {
 func (sim *Sim) NewThread() { sim.open(session.NewID(sim.s.ID)) }
 
 func (sim *Sim) open(id string) {
-	sim.s, _ = session.Load(context.Background(), sim.env, id) // a session with no records cannot fail
+	sim.s, _ = session.Load(context.Background(), sim.Env, id) // a session with no records cannot fail
 	sim.s.Place = port.Place{Platform: "sim", Channel: "channel", Thread: "thread"}
 }
 
@@ -77,7 +78,7 @@ func (sim *Sim) Do(change func(*session.Session)) error {
 		err = sim.deliver()
 	}
 	if err == nil && reload {
-		sim.s, err = session.Load(context.Background(), sim.env, id)
+		sim.s, err = session.Load(context.Background(), sim.Env, id)
 	}
 	return err
 }
@@ -107,7 +108,7 @@ func (sim *Sim) deliver() (err error) {
 	if err := codec.Decode(next.Value, &mail); err != nil || mail.Claim == nil {
 		return err
 	}
-	if sim.s, err = session.Load(context.Background(), sim.env, next.Session); err != nil {
+	if sim.s, err = session.Load(context.Background(), sim.Env, next.Session); err != nil {
 		return err
 	}
 	return sim.step(func(s *session.Session) { s.Note(*mail.Claim) })

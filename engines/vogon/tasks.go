@@ -101,12 +101,8 @@ func wantedOf(n *strategies.Node) *strategies.Shape {
 
 // takesSchema reports whether a recipe can have its provider constrain the reply.
 func (r *run) takesSchema(name string) bool {
-	d := recipes.FindRunnable(r.p.Library, name)
-	if d == nil {
-		return false
-	}
-	recipe, _ := recipes.Load(d)
-	return recipe.Engine.Value == corrector && !recipe.Locked && recipe.Params.Get("schema") == nil
+	recipe := recipes.Runnable(r.p.Library, name)
+	return recipe != nil && recipe.Engine.Value == corrector && !recipe.Locked && recipe.Params.Get("schema") == nil
 }
 
 func formatRequest(n *strategies.Node) (request string) {
