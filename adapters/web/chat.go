@@ -5,7 +5,6 @@ package web
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"towel/adapters/local"
@@ -25,13 +24,12 @@ const workingLasts = 10 * time.Second
 type Chat struct {
 	local.Directory
 	store store.Store
-
-	mu      sync.Mutex
-	changed chan struct{}
+	// written fires when this replica writes to a thread, and listed when it opens one.
+	written, listed signal
 }
 
 // NewChat returns the platform whose threads are in a store.
-func NewChat(s store.Store) *Chat { return &Chat{store: s, changed: make(chan struct{})} }
+func NewChat(s store.Store) *Chat { return &Chat{store: s} }
 
 // Name implements port.Chat.
 func (*Chat) Name() string { return Platform }
@@ -54,7 +52,8 @@ func (c *Chat) Find(ctx context.Context, _ port.Place, key string, _ port.Messag
 
 // Edit implements port.Chat.
 func (c *Chat) Edit(ctx context.Context, place port.Place, id, key string, m port.Message) error {
-	return c.put(ctx, store.Record{Key: postKey(place.Thread, id), Value: codec.Encode(post{ID: id, Key: key, Message: m})})
+	p := post{ID: id, Key: key, Message: m}
+	return c.change(ctx, place, p, store.Record{Key: postKey(place.Thread, id), Value: codec.Encode(p)})
 }
 
 // Delete implements port.Chat.
@@ -63,7 +62,7 @@ func (c *Chat) Delete(ctx context.Context, place port.Place, id string) error {
 	if p == nil {
 		return err
 	}
-	return c.put(ctx, store.Record{Key: postKey(place.Thread, id)}, store.Record{Key: postedKey(p.Key)})
+	return c.change(ctx, place, *p, store.Record{Key: postKey(place.Thread, id)}, store.Record{Key: postedKey(p.Key)})
 }
 
 // Whisper implements port.Chat. There is one reader, so it only marks the message.
@@ -78,30 +77,11 @@ func (c *Chat) Working(ctx context.Context, place port.Place, _ string, on bool)
 	if on {
 		sign.Value = codec.Encode(time.Now().Add(workingLasts))
 	}
-	return c.put(ctx, sign)
+	defer c.written.fire()
+	return c.store.Write(ctx, store.Batch{Put: []store.Record{sign}})
 }
 
 // Download implements port.Directory. The size was checked when the file came.
 func (c *Chat) Download(ctx context.Context, file port.Attachment, _ int64) ([]byte, error) {
 	return c.store.Get(ctx, store.Key{Scope: scope, Name: file.URL})
-}
-
-func (c *Chat) put(ctx context.Context, records ...store.Record) error {
-	return c.write(ctx, store.Batch{Put: records})
-}
-
-func (c *Chat) write(ctx context.Context, b store.Batch) error {
-	err := c.store.Write(ctx, b)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	close(c.changed)
-	c.changed = make(chan struct{})
-	return err
-}
-
-// nextChange returns a channel that is closed when this replica next writes to a thread.
-func (c *Chat) nextChange() <-chan struct{} {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.changed
 }

@@ -18,6 +18,8 @@ type graph struct {
 	Reached map[string]reach `json:"reached"`
 	// Taken has an entry for each arrow.
 	Taken []bool `json:"taken"`
+	// leaving holds the indices of the arrows from each box.
+	leaving map[string][]int
 }
 
 type reach struct {
@@ -28,16 +30,18 @@ type reach struct {
 
 // newGraph merges the arrows between the same boxes, since a run does not record which it took.
 func newGraph(plan *strategies.Plan) *graph {
-	diagram, merged := plan.Diagram(), []strategies.Arrow{}
+	diagram, merged, leaving := plan.Diagram(), []strategies.Arrow{}, map[string][]int{}
 	for _, arrow := range diagram.Arrows {
-		if i := slices.IndexFunc(merged, func(a strategies.Arrow) bool { return a.From == arrow.From && slices.Equal(a.To, arrow.To) }); i >= 0 {
-			merged[i].Label = cmp.Or(merged[i].Label, "otherwise") + ", " + cmp.Or(arrow.Label, "otherwise")
+		others := leaving[arrow.From]
+		if at := slices.IndexFunc(others, func(i int) bool { return slices.Equal(merged[i].To, arrow.To) }); at >= 0 {
+			twin := &merged[others[at]]
+			twin.Label = cmp.Or(twin.Label, "otherwise") + ", " + cmp.Or(arrow.Label, "otherwise")
 		} else {
-			merged = append(merged, arrow)
+			leaving[arrow.From], merged = append(others, len(merged)), append(merged, arrow)
 		}
 	}
 	diagram.Arrows = merged
-	return &graph{plan.Name, diagram, map[string]reach{}, make([]bool, len(diagram.Arrows))}
+	return &graph{plan.Name, diagram, map[string]reach{}, make([]bool, len(merged)), leaving}
 }
 
 // graphOf returns nil for a process that runs no plan.
@@ -112,10 +116,8 @@ func (w walk) takeStatuses(steps []engines.Step, byPath map[string]*strategies.N
 func (w walk) follow(from, to string) (found bool) {
 	ways := map[string][]int{from: nil}
 	for queue := []string{from}; len(queue) > 0; queue = queue[1:] {
-		for i, arrow := range w.Arrows {
-			if arrow.From != queue[0] {
-				continue
-			}
+		for _, i := range w.leaving[queue[0]] {
+			arrow := w.Arrows[i]
 			way, next := append(slices.Clip(ways[arrow.From]), i), arrow.To[0]
 			if slices.Contains(arrow.To, to) {
 				for _, i := range way {

@@ -48,14 +48,19 @@ func (s *Server) Routes(mux *http.ServeMux, token string) {
 	page, _ := fs.Sub(files, "page") // fails only for an invalid name
 	console.Handle("GET "+Path, http.StripPrefix(Path, http.FileServerFS(page)))
 	for route, view := range map[string]endpoint{
-		"about": s.about, "names": s.names, "threads": s.threads, "threads/{thread}": s.thread,
 		"runs": s.runs, "runs/{run}": s.run, "runs/{run}/{process}": s.process,
 		"cards": s.cards, "schedules": s.schedules, "spending": s.spending,
 		"library": s.library, "library/{kind}/{name...}": s.document,
 	} {
 		console.Handle("GET "+Path+"api/"+route, s.answer(view))
-		console.Handle("GET "+Path+"live/"+route, s.watch(view))
+		console.Handle("GET "+Path+"live/"+route, s.watch(view, &s.Chat.written))
 	}
+	console.Handle("GET "+Path+"api/about", s.answer(s.about))
+	console.Handle("GET "+Path+"api/names", s.answer(s.names))
+	console.Handle("GET "+Path+"api/threads", s.answer(s.threads))
+	console.Handle("GET "+Path+"live/threads", s.watch(s.threads, &s.Chat.listed))
+	console.Handle("GET "+Path+"api/threads/{thread}", s.answer(s.thread))
+	console.HandleFunc("GET "+Path+"live/threads/{thread}", s.followThread)
 	console.Handle("POST "+Path+"api/say", http.MaxBytesHandler(s.answer(s.say), mostSaidBytes))
 	console.Handle("POST "+Path+"api/press", http.MaxBytesHandler(s.answer(s.press), mostTextBytes))
 	mux.Handle(Path, guard(token, console))

@@ -6,8 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"towel/adapters/local"
 	"towel/bot/port"
@@ -52,12 +53,23 @@ type receipt struct {
 }
 
 var (
-	validKey  = regexp.MustCompile(`^[\w-]{8,64}$`)
-	validName = regexp.MustCompile(`^[\pL\pN][\pL\pN ._-]{0,63}$`)
-
 	errName     = refuse(http.StatusBadRequest, "A name has up to 64 letters, digits, spaces, dots and hyphens.")
 	errTooLarge = refuse(http.StatusRequestEntityTooLarge, "That is too large: a message can have 1 MiB of text and 10 MiB of files.")
 )
+
+// isWord reports whether a text has from so many to 64 letters, digits and marks.
+func isWord(text string, least int, marks string) bool {
+	length := utf8.RuneCountInString(text)
+	return least <= length && length <= 64 && !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune(marks, r)
+	})
+}
+
+func isKey(text string) bool { return isWord(text, 8, "_-") }
+
+func isName(text string) bool {
+	return isWord(text, 1, " ._-") && !strings.ContainsAny(text[:1], " ._-")
+}
 
 // readAct returns an act, and the input that it is so far.
 func (s *Server) readAct(r *http.Request) (a act, in port.Inbound, err error) {
@@ -66,11 +78,11 @@ func (s *Server) readAct(r *http.Request) (a act, in port.Inbound, err error) {
 	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
 	case tooLarge, len(a.Text) > mostTextBytes:
 		return a, in, errTooLarge
-	case err != nil || !validKey.MatchString(a.Key):
+	case err != nil || !isKey(a.Key):
 		return a, in, refuse(http.StatusBadRequest, "Send a JSON object whose key has 8 to 64 letters and digits.")
 	case in.UserID != local.Operator && !s.Demo:
 		return a, in, refuse(http.StatusForbidden, "Acting as someone else needs `towel serve --demo`.")
-	case !validName.MatchString(in.UserID):
+	case !isName(in.UserID):
 		return a, in, errName
 	case a.Thread == "":
 		return a, in, nil
@@ -99,7 +111,11 @@ func (s *Server) say(r *http.Request) (any, error) {
 		return s.switchTo(r.Context(), in, id, note)
 	}
 	said, files := post{Key: a.Key, From: in.UserID, Message: port.Message{Text: strings.TrimSpace(a.Text)}}, [][]byte{}
+	size := 0
 	for _, file := range a.Files {
+		if size += len(file.Data); size > mostFileBytes {
+			return nil, errTooLarge
+		}
 		if len(file.Data) == 0 {
 			return nil, refuse(http.StatusBadRequest, "%.80s is empty; leave it out.", file.Name)
 		}
@@ -123,7 +139,7 @@ func (s *Server) say(r *http.Request) (any, error) {
 }
 
 func (s *Server) switchTo(ctx context.Context, in port.Inbound, id, note string) (_ receipt, err error) {
-	if !validName.MatchString(id) {
+	if !isName(id) {
 		return receipt{}, errName
 	}
 	if in.Place.Thread != "" {

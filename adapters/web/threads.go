@@ -12,8 +12,6 @@ import (
 
 	"towel/bot/port"
 	"towel/internal/codec"
-	"towel/internal/markdown"
-	"towel/internal/prose"
 	"towel/store"
 )
 
@@ -23,6 +21,7 @@ const scope = "console"
 func threadKey(id string) store.Key       { return store.Key{Scope: scope, Name: "thread/" + id} }
 func postedKey(key string) store.Key      { return store.Key{Scope: scope, Name: "posted/" + key} }
 func postKey(thread, id string) store.Key { return keyIn(thread, "post/"+id) }
+func changesKey(thread string) store.Key  { return keyIn(thread, "changes") }
 func workingKey(thread string) store.Key  { return keyIn(thread, "working") }
 
 func keyIn(thread, name string) store.Key {
@@ -60,23 +59,22 @@ func timeOf(id string) time.Time { return time.Unix(uuid.MustParse(id).Time().Un
 // add appends a post, unless one with its key is there, and returns its id.
 // Files holds the content of its attachments.
 func (c *Chat) add(ctx context.Context, place port.Place, p post, files [][]byte) (id string, err error) {
-	const titleLength = 80
 	p.ID = newID()
+	place.Thread = cmp.Or(place.Thread, p.ID)
 	b := store.Batch{Expect: []store.Record{{Key: postedKey(p.Key)}}, Put: []store.Record{{Key: postedKey(p.Key), Value: []byte(p.ID)}}}
-	if place.Thread == "" {
-		title := prose.Shorten(cmp.Or(p.Title, markdown.PlainText(prose.Shorten(p.Text, 4*titleLength)), "A file"), titleLength)
-		place.Thread = p.ID
-		b.Put = append(b.Put, store.Record{Key: threadKey(p.ID), Value: codec.Encode(thread{p.ID, place.Channel, title})})
-	}
 	for i, data := range files {
 		key := keyIn(place.Thread, "file/"+p.ID+"/"+strconv.Itoa(i))
 		p.Attachments[i].URL, b.Put = key.Name, append(b.Put, store.Record{Key: key, Value: data})
 	}
 	b.Put = append(b.Put, store.Record{Key: postKey(place.Thread, p.ID), Value: codec.Encode(p)})
-	if err = c.write(ctx, b); errors.Is(err, store.ErrConflict) {
-		return c.idOf(ctx, p.Key)
+	for {
+		if err = c.write(ctx, place, p, b); !errors.Is(err, store.ErrConflict) {
+			return p.ID, err
+		}
+		if id, err = c.idOf(ctx, p.Key); id != "" || err != nil {
+			return id, err
+		}
 	}
-	return p.ID, err
 }
 
 func (c *Chat) idOf(ctx context.Context, key string) (string, error) {
@@ -97,20 +95,28 @@ func (c *Chat) Forget(ctx context.Context, before time.Time) error {
 }
 
 func (c *Chat) forget(ctx context.Context, t thread, before time.Time) error {
+	_, log, err := c.changesOf(ctx, t.ID)
+	if err != nil {
+		return err
+	}
 	posts, err := newest[post](ctx, c.store, postKey(t.ID, ""), 0)
 	if err != nil || slices.ContainsFunc(posts, func(p post) bool {
-		return !timeOf(p.ID).Before(before) || p.To == "" && (p.Tone == port.Question || p.Tone == port.Urgent)
+		return !timeOf(p.ID).Before(before) || p.To == "" && p.Tone.Asks()
 	}) {
 		return err
 	}
-	gone := []store.Record{{Key: threadKey(t.ID)}, {Key: workingKey(t.ID)}}
+	gone := []store.Record{{Key: threadKey(t.ID)}, {Key: log.Key}, {Key: workingKey(t.ID)}}
 	for _, p := range posts {
 		gone = append(gone, store.Record{Key: postKey(t.ID, p.ID)}, store.Record{Key: postedKey(p.Key)})
 		for _, file := range p.Attachments {
 			gone = append(gone, store.Record{Key: store.Key{Scope: scope, Name: file.URL}})
 		}
 	}
-	return c.put(ctx, gone...)
+	// After a conflict it has just been written in, and so stays.
+	if err := c.store.Write(ctx, store.Batch{Expect: []store.Record{log}, Put: gone}); !errors.Is(err, store.ErrConflict) {
+		return err
+	}
+	return nil
 }
 
 // read returns nil if there is no such record.

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/yuin/goldmark-emoji/definition"
@@ -90,23 +91,61 @@ func emojiOf(code string) string {
 	return ""
 }
 
+// threadView is a thread's newest posts, oldest first.
+type threadView struct {
+	thread
+	listPage[postView]
+	Working bool `json:"working"`
+	// Changes counts those that the view includes.
+	Changes int `json:"changes"`
+	// Partial says that Items and Deleted are only what its reader has yet to see.
+	Partial bool     `json:"partial,omitempty"`
+	Deleted []string `json:"deleted,omitempty"`
+}
+
 func (s *Server) thread(r *http.Request) (any, error) {
-	t, err := s.findThread(r.Context(), r.PathValue("thread"))
-	if err != nil {
-		return nil, err
+	seen, _ := strconv.Atoi(r.FormValue("since")) // 0 if there is none
+	return s.threadSince(r, seen)
+}
+
+// followThread sends a thread, and from then on what changes in it.
+func (s *Server) followThread(w http.ResponseWriter, r *http.Request) {
+	var seen int
+	s.watch(func(r *http.Request) (any, error) {
+		view, err := s.threadSince(r, seen)
+		if seen = view.Changes; err != nil {
+			seen = 0
+		}
+		return view, err
+	}, &s.Chat.written)(w, r)
+}
+
+// threadSince reads the count of changes before the posts, so that a post which
+// changes in between comes twice rather than never.
+func (s *Server) threadSince(r *http.Request, seen int) (view threadView, err error) {
+	ctx, id := r.Context(), r.PathValue("thread")
+	if view.thread, err = s.findThread(ctx, id); err != nil {
+		return view, err
 	}
-	posts, err := newest[post](r.Context(), s.Chat.store, postKey(t.ID, ""), limitOf(r)+1)
+	log, _, err := s.Chat.changesOf(ctx, id)
 	if err != nil {
-		return nil, err
+		return view, err
 	}
-	page := pageOf(each(posts, viewOf), limitOf(r))
-	slices.Reverse(page.Items)
-	until, err := read[time.Time](r.Context(), s.Chat.store, workingKey(t.ID))
-	return struct {
-		thread
-		listPage[postView]
-		Working bool `json:"working"`
-	}{t, page, until != nil && time.Now().Before(*until)}, err
+	var posts []post
+	changed, known := log.after(seen)
+	if view.Changes, view.Partial = log.Count, known; known {
+		posts, view.Deleted, err = s.Chat.postsWith(ctx, id, changed)
+	} else {
+		posts, err = newest[post](ctx, s.Chat.store, postKey(id, ""), limitOf(r)+1)
+	}
+	if err != nil {
+		return view, err
+	}
+	view.listPage = pageOf(each(posts, viewOf), limitOf(r))
+	slices.SortFunc(view.Items, func(a, b postView) int { return strings.Compare(a.ID, b.ID) })
+	until, err := read[time.Time](ctx, s.Chat.store, workingKey(id))
+	view.Working = until != nil && time.Now().Before(*until)
+	return view, err
 }
 
 // each converts a list. Its result is never nil, so it is a list in JSON too.

@@ -1,8 +1,12 @@
 package web
 
 import (
+	"cmp"
+	"context"
 	"net/http"
 
+	"towel/bot/documents"
+	"towel/bot/port"
 	"towel/engines"
 	"towel/engines/vogon"
 	"towel/internal/diag"
@@ -13,7 +17,8 @@ import (
 type entry struct {
 	Kind recipes.Kind `json:"kind"`
 	Name string       `json:"name"`
-	// Channel is set for a document that only one channel has.
+	// Channel is set for a document that only one channel has, and Platform too if it was saved there.
+	Platform    string         `json:"platform,omitempty"`
 	Channel     string         `json:"channel,omitempty"`
 	Origin      recipes.Origin `json:"origin"`
 	Path        string         `json:"path"`
@@ -23,11 +28,14 @@ type entry struct {
 	Runnable bool `json:"runnable"`
 }
 
-func entryOf(d *recipes.Document, channel string) entry {
-	e := entry{Kind: d.Source.Kind, Name: d.Name, Channel: channel, Origin: d.Source.Origin, Path: d.Source.Path}
+func entryOf(d *recipes.Document, in port.Place) entry {
+	e := entry{Kind: d.Source.Kind, Name: d.Name, Platform: in.Platform, Channel: in.Channel, Origin: d.Source.Origin, Path: d.Source.Path}
+	inReach := in.Channel == "" || in.Channel == Platform // where a new thread begins
 	if e.Kind.IsYAML() {
 		recipe, _ := recipes.Load(d) // the check reports its problems
-		e.Description, e.Engine, e.Runnable = recipe.Description, recipe.Engine.Value, !recipe.Internal && channel == ""
+		e.Description, e.Engine, e.Runnable = recipe.Description, recipe.Engine.Value, !recipe.Internal && inReach
+	} else if e.Kind == recipes.Scripts && in.Platform != "" {
+		e.Description, e.Runnable = recipes.ScriptOf(d).Description, inReach
 	}
 	return e
 }
@@ -49,23 +57,48 @@ func problemOf(p diag.Problem) problem {
 	return view
 }
 
-func (s *Server) library(*http.Request) (any, error) {
-	var entries []entry
+func (s *Server) library(r *http.Request) (any, error) {
+	saved, err := s.savedEntries(r.Context())
+	return struct {
+		Entries  []entry   `json:"entries"`
+		Problems []problem `json:"problems"`
+	}{append(s.fileEntries(), saved...), each(s.Library.CheckAll(), problemOf)}, err
+}
+
+func (s *Server) fileEntries() (entries []entry) {
 	everywhere := s.Library.In("")
 	for _, channel := range append([]string{""}, s.Library.Channels()...) {
 		inventory := s.Library.In(channel)
 		for _, kind := range recipes.Kinds {
 			for _, name := range inventory.Names(kind) {
 				if d := inventory.Find(kind, name); channel == "" || d != everywhere.Find(kind, name) {
-					entries = append(entries, entryOf(d, channel))
+					entries = append(entries, entryOf(d, port.Place{Channel: channel}))
 				}
 			}
 		}
 	}
-	return struct {
-		Entries  []entry   `json:"entries"`
-		Problems []problem `json:"problems"`
-	}{entries, each(s.Library.CheckAll(), problemOf)}, nil
+	return entries
+}
+
+// savedEntries lists the written plans that people have saved, unless a file has taken the name.
+func (s *Server) savedEntries(ctx context.Context) (entries []entry, _ error) {
+	places, err := documents.Places(ctx, s.Chat.store)
+	for _, place := range places {
+		inventory := s.Library.At(ctx, place)
+		for _, kind := range recipes.Kinds {
+			if !kind.CanBeGenerated() {
+				continue
+			}
+			names, unlisted := s.Library.Shelf.Names(ctx, place, kind)
+			for _, name := range names {
+				if d := inventory.Find(kind, name); d != nil && !d.Source.Origin.Trusted() {
+					entries = append(entries, entryOf(d, place))
+				}
+			}
+			err = cmp.Or(err, unlisted, inventory.Err())
+		}
+	}
+	return entries, err
 }
 
 type documentView struct {
@@ -76,17 +109,18 @@ type documentView struct {
 }
 
 func (s *Server) document(r *http.Request) (any, error) {
-	inventory := s.Library.In(r.FormValue("channel"))
+	place := port.Place{Platform: r.FormValue("platform"), Channel: r.FormValue("channel")}
+	inventory := s.Library.At(r.Context(), place)
 	d := inventory.Find(recipes.Kind(r.PathValue("kind")), r.PathValue("name"))
 	if d == nil {
-		return nil, refuse(http.StatusNotFound, "The library has no such file.")
+		return nil, cmp.Or[error](inventory.Err(), refuse(http.StatusNotFound, "The library has no such file."))
 	}
-	view := documentView{entry: entryOf(d, r.FormValue("channel")), Text: d.Source.Text, Problems: each(s.Library.Check(inventory, d).Sorted(), problemOf)}
+	view := documentView{entry: entryOf(d, place), Text: d.Source.Text, Problems: each(s.Library.Check(inventory, d).Sorted(), problemOf)}
 	if view.Kind.IsYAML() {
 		recipe, _ := recipes.Load(d)
 		if plan := vogon.PlanIn(engines.Spec{Recipe: recipe, Params: recipe.Params, Library: inventory}); plan != nil {
 			view.Graph = newGraph(plan)
 		}
 	}
-	return view, nil
+	return view, inventory.Err()
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
 )
 
@@ -17,8 +18,9 @@ const (
 
 // watch sends a view as a server-sent event whenever it has changed. It finds
 // that out by looking, so it sees what any replica does, and no commit has to
-// tell anyone: with no browser open, the console costs nothing.
-func (s *Server) watch(view endpoint) http.HandlerFunc {
+// tell anyone: with no browser open, the console costs nothing. A hint only makes
+// it look sooner.
+func (s *Server) watch(view endpoint, hint *signal) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		w.Header().Set("X-Accel-Buffering", "no")
@@ -28,7 +30,7 @@ func (s *Server) watch(view endpoint) http.HandlerFunc {
 			sentAt time.Time
 		)
 		for {
-			changed, began := s.Chat.nextChange(), time.Now()
+			changed, began := hint.next(), time.Now()
 			_, body := s.outcome(view, r)
 			rest := restFactor * time.Since(began)
 			if !bytes.Equal(body, sent) {
@@ -45,15 +47,40 @@ func (s *Server) watch(view endpoint) http.HandlerFunc {
 	}
 }
 
-// pause waits for a time or a signal, and reports whether to go on watching.
-func (s *Server) pause(r *http.Request, d time.Duration, signal <-chan struct{}) bool {
+// pause waits for a time, or less, and reports whether to go on watching.
+func (s *Server) pause(r *http.Request, d time.Duration, sooner <-chan struct{}) bool {
 	select {
 	case <-time.After(d):
-	case <-signal:
+	case <-sooner:
 	case <-r.Context().Done():
 		return false
 	case <-s.Draining:
 		return false
 	}
 	return true
+}
+
+// signal wakes all who wait for it.
+type signal struct {
+	mu    sync.Mutex
+	fired chan struct{}
+}
+
+// next returns a channel that the next fire closes.
+func (s *signal) next() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.fired == nil {
+		s.fired = make(chan struct{})
+	}
+	return s.fired
+}
+
+func (s *signal) fire() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.fired != nil {
+		close(s.fired)
+		s.fired = nil
+	}
 }

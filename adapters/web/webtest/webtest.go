@@ -40,6 +40,7 @@ type Client struct {
 	begun, visited map[string][]string
 	said           map[string]act // by the id that Say gave
 	forms          map[string]openForm
+	seen           map[string]threadView
 }
 
 type act struct {
@@ -63,13 +64,18 @@ type post struct {
 }
 
 type threadView struct {
-	Items   []post
-	Working bool
+	Items            []post
+	Deleted          []string
+	Changes          int
+	Partial, Working bool
 }
 
 // New returns a client that has yet to be attached.
 func New(t testing.TB) *Client {
-	return &Client{t: t, begun: map[string][]string{}, visited: map[string][]string{}, said: map[string]act{}, forms: map[string]openForm{}}
+	return &Client{
+		t: t, begun: map[string][]string{}, visited: map[string][]string{},
+		said: map[string]act{}, forms: map[string]openForm{}, seen: map[string]threadView{},
+	}
 }
 
 // Env implements fakechat.Platform.
@@ -194,8 +200,20 @@ func (c *Client) send(path string, a act) (thread string) {
 	return receipt.Thread
 }
 
+// read asks only for what has changed since it last read the thread.
 func (c *Client) read(thread string) (view threadView) {
-	assert.NoError(c.t, c.Call("threads/"+thread, nil, &view))
+	c.mu.Lock()
+	seen := c.seen[thread]
+	c.mu.Unlock()
+	if assert.NoError(c.t, c.Call(fmt.Sprintf("threads/%s?since=%d", thread, seen.Changes), nil, &view)); view.Partial {
+		all := slices.Concat(view.Items, seen.Items)
+		slices.SortStableFunc(all, func(a, b post) int { return strings.Compare(a.ID, b.ID) })
+		all = slices.CompactFunc(all, func(a, b post) bool { return a.ID == b.ID })
+		view.Items = slices.DeleteFunc(all, func(p post) bool { return slices.Contains(view.Deleted, p.ID) })
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.seen[thread] = view
 	return view
 }
 

@@ -43,7 +43,7 @@ export function patch(parent, ...children) {
     const here = parent.childNodes[i] ?? null;
     const old = child.key ? keyed.get(child.key) : here?.nodeName === child.nodeName && !here.key && here;
     if (old !== here || !old) parent.insertBefore(old || child, here);
-    if (old && !old.fixed) update(old, child);
+    if (old && old !== child && !old.fixed) update(old, child);
   });
   while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
 }

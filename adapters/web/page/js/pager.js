@@ -2,7 +2,7 @@
 // live; further ones are fetched until the page is full or the list ends.
 
 import { h, patch } from "./dom.js";
-import { empty } from "./parts.js";
+import { failure } from "./parts.js";
 import { ask, query, watch } from "./server.js";
 
 const PAGE_SIZE = 50;
@@ -36,7 +36,7 @@ export function pager(list, filter, signal, { render, none }) {
   }
 
   watch(list + query(filter), signal, (first) => {
-    if (first.error) return patch(element, empty("Nothing to show", first.error));
+    if (first.error) return patch(element, failure(first));
     for (const position of rows.keys()) {
       if (position >= first.next) rows.delete(position);
     }

@@ -11,6 +11,8 @@ export const section = (title, ...content) => h("section", { key: title }, h("h2
 
 export const empty = (title, ...advice) => h(".empty", h("h2", title), h("p", advice));
 
+export const failure = ({ error }) => empty("Nothing to show", error);
+
 export const badge = (state) => h(`span.badge.${state}`, state);
 
 export const facts = (...all) => h("p.facts", all.filter(Boolean).map((fact) => h("span", fact)));
@@ -41,18 +43,31 @@ export function focusPage() {
 // live returns an element that shows a view of the server's as it changes.
 export function live(path, signal, render) {
   const element = h(".stack");
-  watch(path, signal, (view) => patch(element, view.error ? empty("Nothing to show", view.error) : render(view)));
+  watch(path, signal, (view) => patch(element, view.error ? failure(view) : render(view)));
   return element;
 }
 
-// growing watches a list that the server cuts short. Render gets the view, and a
+// withChanges brings a list, which is in the order of its ids, up to date with a
+// partial view. Items that have not changed stay the same objects.
+function withChanges(list, view, limit) {
+  const items = new Map([...list.items, ...view.items].map((item) => [item.id, item]));
+  view.deleted?.forEach((id) => items.delete(id));
+  const first = (list.more && list.items[0]?.id) || "";
+  const ids = [...items.keys()].filter((id) => id >= first).sort();
+  return { ...view, items: ids.slice(-limit).map((id) => items.get(id)), more: list.more || ids.length > limit };
+}
+
+// growing watches a list that the server cuts short. Render gets the list, and a
 // button that asks for more of it if there is any.
 export function growing(path, signal, label, render, limit = 100) {
   const longer = new AbortController();
+  let list;
   const more = () => {
     longer.abort();
     growing(path, signal, label, render, limit * 2);
   };
-  watch(path + query({ limit }), AbortSignal.any([signal, longer.signal]), (view) =>
-    render(view, view.more && h("button.more", { onclick: more }, label)));
+  watch(path + query({ limit }), AbortSignal.any([signal, longer.signal]), (view) => {
+    list = view.partial ? withChanges(list, view, limit) : view;
+    render(list, list.more && h("button.more", { onclick: more }, label));
+  });
 }

@@ -3,7 +3,7 @@
 import { composer, say } from "../composer.js";
 import { h, patch } from "../dom.js";
 import { message } from "../message.js";
-import { empty, growing } from "../parts.js";
+import { failure, growing } from "../parts.js";
 import { about, newKey } from "../server.js";
 
 const STARTERS = [
@@ -36,11 +36,17 @@ export function thread({ parts: [id], signal }) {
   const title = h("h1.unseen", "Thread");
   const log = h(".log", { role: "log", "aria-label": "Messages" });
   const scroller = h(".scroller", log);
+  let shown = [];
   growing(`threads/${id}`, signal, "Earlier messages", (view, more) => {
-    if (view.error) return patch(log, empty("Nothing to show", view.error));
+    if (view.error) return patch(log, failure(view));
+    // Only a message that has changed, or follows another than it did, is drawn again.
+    const followed = new Map(shown.map((m, i) => [m, shown[i - 1]?.id ?? ""]));
+    const elements = new Map([...log.children].map((element) => [element.key, element]));
+    const draw = (m, i) => (followed.get(m) === (shown[i - 1]?.id ?? "") ? elements.get(m.id) : message(m, shown[i - 1], id));
+    shown = view.items;
     const working = view.working && h("p.working", { key: "working", role: "status", "aria-label": "Towel is working" }, h("i"), h("i"), h("i"));
     patch(title, view.title);
-    patch(log, more, view.items.map((m, i) => message(m, view.items[i - 1], id)), working);
+    patch(log, more, shown.map(draw), working);
   });
   const form = composer(id);
   form.addEventListener("input", () => (scroller.scrollTop = 0));

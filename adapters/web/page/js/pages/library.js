@@ -1,14 +1,16 @@
-// The library's files with their mistakes, and one file.
+// The library's files and saved plans with their mistakes, and one of them.
 
 import { h, patch } from "../dom.js";
 import { graph } from "../graph.js";
-import { back, empty, facts, heading, live, section, suggest } from "../parts.js";
+import { back, empty, facts, failure, heading, live, place, section, suggest } from "../parts.js";
 import { problems } from "../problems.js";
 import { query, watch } from "../server.js";
 
-const item = ({ kind, name, channel, origin, description }) =>
-  h("li", h("a.panel", { href: `#/library/${kind}/${encodeURIComponent(name)}${query({ channel })}` },
-    h("strong", name), origin !== "bundled" && h("span.badge.yours", channel ?? "yours"), description && h("span.quiet", description)));
+const whose = ({ platform, channel }) => (platform ? `saved in ${place({ platform, channel })}` : (channel ?? "yours"));
+
+const item = ({ kind, name, platform, channel, origin, description }) =>
+  h("li", h("a.panel", { href: `#/library/${kind}/${encodeURIComponent(name)}${query({ platform, channel })}` },
+    h("strong", name), origin !== "bundled" && h("span.badge.yours", whose({ platform, channel })), description && h("span.quiet", description)));
 
 function shelves(entries, typed) {
   const words = typed.toLowerCase().split(/\s+/);
@@ -23,7 +25,7 @@ export function library({ signal }) {
   const search = h("input", { type: "search", "aria-label": "Search", placeholder: "Name or description" });
   watch("library", signal, (view) => {
     const verdict = () => problems(view.problems) || h("p.small", "No file has a mistake.");
-    search.oninput = () => patch(results, !search.value && verdict(), shelves(view.entries, search.value));
+    search.oninput = () => patch(results, view.error ? failure(view) : [!search.value && verdict(), shelves(view.entries, search.value)]);
     search.oninput();
   });
   return [heading("Library", "What can be run. An edit to a file shows here at once, and applies to the next run."), h(".filters", search), results];
@@ -38,7 +40,7 @@ const render = (file) => [
   h("header.heading",
     h("h1", file.name),
     file.description && h("p", file.description),
-    facts(h("code", file.path), file.engine, file.runnable && suggest(`//run ${file.name} `, "Run it in chat"))),
+    facts(h("code", file.path), file.platform && whose(file), file.engine, file.runnable && suggest(`//run ${file.name} `, "Run it in chat"))),
   problems(file.problems),
   h(".columns", { key: "file" }, file.graph && section("Plan", graph(file.graph)), section("Source", source(file.text, file.problems))),
 ];
