@@ -10,14 +10,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"towel/adapters/discord/discordtest"
-	"towel/adapters/slack/slacktest"
 	"towel/internal/fakechat"
 	"towel/internal/fakemodel"
 )
 
 func TestAGrantForOneRecipeReachesNoOther(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, slacktest.New(t, slacktest.HTTP), map[string]string{
+	w := newSlackWorld(t, map[string]string{
 		"towel.yaml":              `access: { grants: [{ who: "*", recipes: [waterfall-feature] }] }`,
 		"recipes/auditor.yaml":    "{ engine: ford, promptPrefix: Ship it }",
 		"strategies/release.yaml": "phases: [{ name: ship, worker: ford, workerInput: Ship it }]",
@@ -33,7 +32,7 @@ func TestAGrantForOneRecipeReachesNoOther(t *testing.T) {
 	})
 	w.mention("//run release now").awaitPrivate("You may not run release")
 	w.chat.Slash(w.channel, w.requester, "run auditor") // which lacks a goal, but gets no form
-	thread{t, w.chat, w.channel, "", w.requester}.awaitPrivate("You may not run auditor")
+	w.inChannel().awaitPrivate("You may not run auditor")
 	w.mention("//run waterfall-feature workerRecipes.planning=release now").await("You may not use release")
 	w.mention("Convene a council of one.").await("You may not use auditor")
 	for _, r := range w.model.Requests() {
@@ -43,7 +42,7 @@ func TestAGrantForOneRecipeReachesNoOther(t *testing.T) {
 
 func TestARetryTakesTheGrantThatAStartTakes(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, slacktest.New(t, slacktest.HTTP), nil)
+	w := newSlackWorld(t, nil)
 	th := w.mention(waterfall)
 	th.awaitCard("Approve")
 	th.mention("//stop")
@@ -56,7 +55,7 @@ func TestARetryTakesTheGrantThatAStartTakes(t *testing.T) {
 
 func TestBacklogAndRateAreCappedPerPerson(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, slacktest.New(t, slacktest.HTTP), map[string]string{"towel.yaml": "access: { limits: { openRuns: 1, perMinute: 2 } }"})
+	w := newSlackWorld(t, map[string]string{"towel.yaml": "access: { limits: { openRuns: 1, perMinute: 2 } }"})
 	w.mention(waterfall).awaitCard("Approve")
 	w.mention(waterfall).awaitPrivate("the limit of 1 open runs")
 	for i := range 4 {
@@ -70,7 +69,7 @@ func TestBacklogAndRateAreCappedPerPerson(t *testing.T) {
 
 func TestInboxAndRunIdsWorkFromElsewhereButNotAcrossChannels(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, slacktest.New(t, slacktest.HTTP), nil)
+	w := newSlackWorld(t, nil)
 	w.numberReplies()
 	th := w.mention(waterfall)
 	id := runID.FindStringSubmatch(th.awaitOpenCard("Reply 1.").Text)[1]
@@ -92,7 +91,7 @@ var runID = regexp.MustCompile(`run (\w+-\d+)`)
 
 func TestTypedAnswersCountOnlyWhenTheyAreWholeAndAddressed(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, slacktest.New(t, slacktest.HTTP), nil)
+	w := newSlackWorld(t, nil)
 	w.numberReplies()
 	th := w.mention(waterfall)
 	th.awaitOpenCard("Reply 1.")
@@ -120,7 +119,7 @@ var oneCard = map[string]string{
 // onSlackAndDiscord runs a test on each platform.
 func onSlackAndDiscord(t *testing.T, files map[string]string, test func(*testing.T, *world)) {
 	t.Parallel()
-	t.Run("slack", func(t *testing.T) { test(t, newWorld(t, slacktest.New(t, slacktest.HTTP), files)) })
+	t.Run("slack", func(t *testing.T) { test(t, newSlackWorld(t, files)) })
 	t.Run("discord", func(t *testing.T) { test(t, newWorld(t, discordtest.New(t), files)) })
 }
 

@@ -76,14 +76,6 @@ func (tm *team) write(name, text string) {
 	).Replace(text))
 }
 
-// settle returns once the thread's session has recorded that all before was delivered.
-func (th thread) settle() {
-	th.t.Helper()
-	before := th.count("There is no command")
-	th.mention("//nosuchverb")
-	awaitMessage(th.t, th.chat, "the thread to settle", th.messages, func(fakechat.Message) bool { return th.count("There is no command") > before })
-}
-
 func gated(policy string) map[string]string {
 	return map[string]string{"strategies/ship.yaml": fmt.Sprintf(`
 phases:

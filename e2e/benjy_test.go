@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"towel/adapters/slack/slacktest"
 	"towel/internal/fakemodel"
 )
 
@@ -104,7 +103,7 @@ func TestBenjyRehearses(t *testing.T) {
 
 func TestBenjyShowsProgressStopsAndGoesOnAfterAKill(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, slacktest.New(t, slacktest.HTTP), nil)
+	w := newSlackWorld(t, nil)
 	var released atomic.Bool
 	w.model.Handle(func(_ context.Context, r fakemodel.Request) fakemodel.Reply {
 		switch {

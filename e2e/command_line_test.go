@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"towel/adapters/slack/slacktest"
 	"towel/internal/fakemodel"
 	"towel/recipes"
 )
@@ -18,14 +19,6 @@ func exampleHome(t *testing.T, name string) *home {
 	h := newHome(t, nil)
 	require.NoError(t, os.CopyFS(h.dir, os.DirFS(filepath.Join("..", "examples", name))))
 	return h
-}
-
-func (o outcome) is(t *testing.T, code int, texts ...string) {
-	t.Helper()
-	require.Equal(t, code, o.code, o.stdout+o.stderr)
-	for _, text := range texts {
-		require.Contains(t, o.stdout+o.stderr, text)
-	}
 }
 
 func TestRunExitsByOutcome(t *testing.T) {
@@ -56,7 +49,15 @@ func TestRunPassesAFilesArgumentsAsTheyAre(t *testing.T) {
 
 func TestServeNamesWhatIsMissing(t *testing.T) {
 	t.Parallel()
-	newHome(t, nil, "TOWEL_CONSOLE=false").towel("").is(t, 2, "SLACK_BOT_TOKEN", "DISCORD_BOT_TOKEN")
+	bare := func(env ...string) outcome {
+		got := newHome(t, nil, env...).towel("")
+		require.Empty(t, got.stdout)
+		return got
+	}
+	bare("TOWEL_CONSOLE=false").is(t, 2, "nothing to serve", "SLACK_BOT_TOKEN", "DISCORD_BOT_TOKEN")
+	bare("TOWEL_LISTEN=0.0.0.0:0").is(t, 2, "beyond loopback takes TOWEL_CONSOLE_TOKEN")
+	bare("TOWEL_CONSOLE_TOKEN=short").is(t, 2, "at least 16 characters")
+	bare(slacktest.New(t, slacktest.HTTP).Env()...).is(t, 2, "no model is configured", "GEMINI_API_KEY, ANTHROPIC_API_KEY or OPENAI_API_KEY")
 	newHome(t, map[string]string{"towel.yaml": "admin: [U1]"}).towel("", "serve").is(t, 2, `towel.yaml:1:1: unknown key "admin"; did you mean "admins"?`)
 }
 

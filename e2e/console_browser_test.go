@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 
@@ -208,6 +209,27 @@ func TestConsoleInABrowser(t *testing.T) {
 		require.Subset(t, b.texts(".chain .kind"), []string{"Goal", "Criterion", "Subgoal", "Claim", "Source"})
 	})
 
+	t.Run("a saved plan is in the library, and runs from there", func(t *testing.T) {
+		b := bare(t, nil)
+		b.typeIn("textarea", "//draft Report on a topic"+kb.Enter)
+		b.click("button", "Save as")
+		b.await("dialog[open]", "Submit")
+		b.press("saved-report" + kb.Tab + kb.Enter)
+		b.click(".question button.primary", "Save")
+		b.await(".message", "Saved as")
+
+		b.click("#sections a", "Library")
+		b.await(".shelf a", "saved-report")
+		require.Equal(t, []string{"saved in console"}, b.texts(".shelf .badge"), "drafts are not listed")
+		b.click(".shelf a", "saved-report")
+		b.await(".graph", "start")
+		b.await(".source", "engine: vogon")
+		b.click("a", "Run it in chat")
+		b.await("h1", "panic")
+		b.typeIn("textarea", kb.End+"The queue"+kb.Enter)
+		b.await(".good", "Done · saved-report")
+	})
+
 	t.Run("markup in a reply stays text, as it streams and after", func(t *testing.T) {
 		const markup = `<img src=x onerror="document.title='broken'"> <script>document.title='broken'</script> <b>not bold</b>`
 		w, pieces := newWorld(t, webtest.New(t), nil), make(chan string, 2)
@@ -267,6 +289,34 @@ func TestConsoleInABrowser(t *testing.T) {
 		require.Equal(t, fmt.Sprint("goal-", count-51, "."), goals[0])
 		b.typeIn("[name=words]", "goal-7.")
 		b.await(".row", "goal-7.")
+	})
+
+	t.Run("a long thread shows its end, and redraws only what changes", func(t *testing.T) {
+		w := newWorld(t, webtest.New(t), cardPlans)
+		b := openTab(t, browser, w.url()+"/console/?token="+webtest.Token)
+		th := beginInConsole(t, consoleOf(w.server), "//run critical Ship it")
+		b.click("#threads a", "critical")
+		b.await("button", "Approve")
+		note := func(name string) {
+			th.say("//as " + name)
+			b.await(".aside", "You are now "+name+".")
+		}
+		note("first")
+		evaluate[string](b, lastWith(".message", "first")+`.title = "kept"`)
+		note("second")
+		require.Len(t, b.texts("[title=kept]"), 1)
+
+		for i := range 99 {
+			th.say(fmt.Sprint("//as ", i))
+		}
+		note("last")
+		require.Len(t, b.texts(".message"), 100)
+		b.typeIn("textarea", "//stop "+kb.Enter)
+		b.await(".message", "Stopped by")
+		require.NotContains(t, strings.Join(b.texts(".message"), ""), "Go ahead?", "an edit brings no earlier message back")
+		b.click("button", "Earlier messages")
+		b.await(".message", "Withdrawn")
+		require.Equal(t, "//run critical Ship it", b.texts(".typed")[0])
 	})
 
 	t.Run("an attachment reaches the model", func(t *testing.T) {

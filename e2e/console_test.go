@@ -2,7 +2,7 @@ package e2e
 
 import (
 	"bufio"
-	"io"
+	"cmp"
 	"net/http"
 	"net/http/cookiejar"
 	"regexp"
@@ -12,7 +12,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"towel/adapters/slack/slacktest"
 	"towel/adapters/web/webtest"
 	"towel/internal/fakechat"
 	"towel/internal/fakemodel"
@@ -55,22 +54,6 @@ func beginInConsole(t *testing.T, client *webtest.Client, text string) thread {
 	return thread{t, client, "", client.Say(fakechat.Post{User: "operator", Text: text}), "operator"}
 }
 
-// askConsole makes a request, with headers given as names and values in turn.
-func askConsole(t *testing.T, client *http.Client, method, url, body string, headers ...string) (status int, header http.Header, text string) {
-	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	require.NoError(t, err)
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
-	}
-	response, err := client.Do(request)
-	require.NoError(t, err)
-	defer response.Body.Close()
-	data, err := io.ReadAll(response.Body)
-	require.NoError(t, err)
-	return response.StatusCode, response.Header, string(data)
-}
-
 func TestConsoleOpensOnlyWithItsLinkAndOutlivesARestart(t *testing.T) {
 	t.Parallel()
 	s := newHome(t, nil).serveBare()
@@ -80,26 +63,26 @@ func TestConsoleOpensOnlyWithItsLinkAndOutlivesARestart(t *testing.T) {
 
 	for _, path := range []string{"/", "/console/", "/console/?token=", "/console/js/main.js", "/console/api/runs", "/console/live/runs", "/console/api/say"} {
 		for _, offered := range []string{"", "Bearer " + token[1:]} {
-			status, _, text := askConsole(t, http.DefaultClient, http.MethodGet, s.url()+path, "", "Authorization", offered)
+			status, _, text := request(t, http.DefaultClient, http.MethodGet, s.url()+path, "", "Authorization", offered)
 			require.Equal(t, http.StatusUnauthorized, status, path)
 			require.Contains(t, text, "the link that `towel serve` printed")
 		}
 	}
-	status, _, _ := askConsole(t, http.DefaultClient, http.MethodPost, api+"say", hello)
+	status, _, _ := request(t, http.DefaultClient, http.MethodPost, api+"say", hello)
 	require.Equal(t, http.StatusUnauthorized, status)
 
 	jar, _ := cookiejar.New(nil)
 	browser := &http.Client{Jar: jar}
-	status, header, _ := askConsole(t, browser, http.MethodGet, link, "")
+	status, header, _ := request(t, browser, http.MethodGet, link, "")
 	require.Equal(t, http.StatusOK, status)
 	require.Contains(t, header.Get("Content-Security-Policy"), "default-src 'none'; script-src 'self';")
-	status, _, _ = askConsole(t, browser, http.MethodPost, api+"say", hello, "Origin", "http://127.0.0.1:1")
+	status, _, _ = request(t, browser, http.MethodPost, api+"say", hello, "Origin", "http://127.0.0.1:1")
 	require.Equal(t, http.StatusForbidden, status)
-	status, _, _ = askConsole(t, browser, http.MethodPost, api+"say", hello, "Origin", s.url())
+	status, _, _ = request(t, browser, http.MethodPost, api+"say", hello, "Origin", s.url())
 	require.Equal(t, http.StatusOK, status)
 
 	s.restart()
-	_, _, threads := askConsole(t, browser, http.MethodGet, api+"threads", "")
+	_, _, threads := request(t, browser, http.MethodGet, api+"threads", "")
 	require.Equal(t, 1, strings.Count(threads, "Hello there"))
 	require.NotContains(t, s.log.String(), token)
 }
@@ -113,30 +96,18 @@ func TestConsoleRefusesBadInputAndSaysWhy(t *testing.T) {
 		"Write something":    {"text": " "},
 		"no such thread":     {"text": "Hello", "thread": "missing"},
 		"1 MiB":              {"text": strings.Repeat("a", 1<<20+1)},
+		"10 MiB":             {"files": []fakechat.File{{Data: make([]byte, 10<<20)}, {Data: []byte("more")}}},
+		"8 to 64 letters":    {"text": "Hello", "key": "a key/with more"},
 		"empty.txt is empty": {"files": []fakechat.File{{Name: "empty.txt"}}},
 		"--demo":             {"text": "Hello", "as": "lead"},
 	} {
-		act["key"] = "a-valid-key"
+		act["key"] = cmp.Or[any](act["key"], "a-valid-key")
 		require.ErrorContains(t, client.Call("say", act, nil), why)
 	}
 	for _, path := range []string{"runs/nonsense", "runs/0000000000000-1", "runs/0000000000000-1/2", "threads/missing", "library/recipes/missing"} {
 		require.ErrorContains(t, client.Call(path, nil, nil), "404", path)
 	}
 	beginInConsole(t, client.Client, "//as lead").await("There is no command")
-}
-
-func TestServeSaysWhatItLacks(t *testing.T) {
-	t.Parallel()
-	for says, env := range map[string][]string{
-		"beyond loopback takes TOWEL_CONSOLE_TOKEN": {"TOWEL_LISTEN=0.0.0.0:0"},
-		"nothing to serve":                          {"TOWEL_CONSOLE=false"},
-		"at least 16 characters":                    {"TOWEL_CONSOLE_TOKEN=short"},
-		"no model is configured":                    slacktest.New(t, slacktest.HTTP).Env(),
-	} {
-		got := newHome(t, nil, env...).towel("")
-		require.Equal(t, 2, got.code, says)
-		require.Contains(t, got.stderr, says)
-	}
 }
 
 var quorumHome = map[string]string{
@@ -155,6 +126,9 @@ func TestOnePersonTriesAQuorumInTheConsolesDemo(t *testing.T) {
 	th.click(card, "Approve")
 	th.awaitPrivate("other than the run's requester")
 
+	for _, name := range []string{"-lead", "le/ad", strings.Repeat("é", 65)} {
+		require.ErrorContains(t, client.Call("say", map[string]string{"key": "a-valid-key", "text": "//as " + name}, nil), "A name has")
+	}
 	var receipt struct{ As string }
 	require.NoError(t, client.Call("say", map[string]string{"key": "a-valid-key", "thread": th.id, "text": "//AS  lead"}, &receipt))
 	th.await("You are now lead.")
@@ -166,7 +140,7 @@ func TestOnePersonTriesAQuorumInTheConsolesDemo(t *testing.T) {
 
 func TestConsoleSeesAChatUsersCardAndCannotAnswerIt(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, slacktest.New(t, slacktest.HTTP), cardPlans, webtest.New(t).Env()...)
+	w := newSlackWorld(t, cardPlans, webtest.New(t).Env()...)
 	th, console := w.mention("//run critical Ship it"), consoleOf(w.server)
 	card := th.awaitCard("Approve")
 
@@ -198,12 +172,12 @@ func TestConsoleSeesAChatUsersCardAndCannotAnswerIt(t *testing.T) {
 		own.awaitPrivate("No card is waiting")
 	}
 	th.click(card, "Reject")
-	require.Contains(t, awaitSettled(th, card).Text, "Rejected by requester")
+	require.Contains(t, th.awaitSettled(card).Text, "Rejected by requester")
 }
 
 func TestAChatRunNeverGoesOnWithTheRehearsalModel(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, slacktest.New(t, slacktest.HTTP), nil)
+	w := newSlackWorld(t, nil)
 	w.model.Script(fakemodel.Reply{Hang: true})
 	w.mention("//run analyze The logs")
 	eventually(t, "the model is asked", func() bool { return len(w.model.Requests()) == 1 })
@@ -229,10 +203,10 @@ func TestConsoleThreadIsTheSameOnEveryReplica(t *testing.T) {
 	th := beginInConsole(t, client, "//run critical Ship it")
 	card := th.awaitCard("Approve")
 
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, watched.url()+"/console/live/threads/"+th.id, nil)
+	watch, err := http.NewRequestWithContext(t.Context(), http.MethodGet, watched.url()+"/console/live/threads/"+th.id, nil)
 	require.NoError(t, err)
-	request.Header.Set("Authorization", "Bearer "+webtest.Token)
-	response, err := (&http.Client{Timeout: patience}).Do(request)
+	watch.Header.Set("Authorization", "Bearer "+webtest.Token)
+	response, err := (&http.Client{Timeout: patience}).Do(watch)
 	require.NoError(t, err)
 	defer response.Body.Close()
 	events := bufio.NewScanner(response.Body)
@@ -244,6 +218,7 @@ func TestConsoleThreadIsTheSameOnEveryReplica(t *testing.T) {
 	awaitEvent("Go ahead?")
 	th.click(card, "Approve")
 	awaitEvent("Shipped")
+	require.NotContains(t, events.Text(), `"from":"operator"`, "what has not changed is not sent again")
 
 	require.Zero(t, first.end(syscall.SIGTERM))
 	client.Attach(watched.url())
@@ -304,8 +279,7 @@ func TestAHookPostsInTheConsoleAndItsChannelsFilesAreListed(t *testing.T) {
 		"towel.yaml":                             "hooks: {alerts: {secretEnv: HOOK, recipe: triage, channel: 'console:alerts'}}",
 		"channels/alerts/strategies/triage.yaml": cardPlans["strategies/critical.yaml"],
 	}, "HOOK="+secret).serve(client)
-	status, _, text := askConsole(t, http.DefaultClient, http.MethodPost, s.url()+"/hooks/alerts", "{}", "Authorization", "Bearer "+secret)
-	require.Equal(t, http.StatusAccepted, status, text)
+	require.Equal(t, "started", s.deliver("alerts", secret, "{}"))
 
 	var threads struct{ Items []struct{ ID, Title string } }
 	eventually(t, "a thread opens", func() bool { return client.Call("threads", nil, &threads) == nil && len(threads.Items) == 1 })

@@ -32,6 +32,9 @@ phases:
   - {name: first, checkpoint: {type: decision, message: "First?", options: [Left, Right], default: Left, timeoutSeconds: 1, onTimeout: default}}
   - {name: second, checkpoint: {type: approval, message: "Second?", storeAs: approved}, gate: {requires: [approved]}}
 result: {text: Shipped}`,
+	"strategies/pair.yaml": `
+phases: [{name: first, checkpoint: {type: decision, options: [Left, Right]}}, {name: second, checkpoint: {type: approval}}]
+result: {text: Shipped}`,
 	"strategies/choose.yaml": `
 phases: [{name: ask, checkpoint: {type: decision, message: "Which?", storeAs: choice, options: [` + strings.Join(numberedLines(25), ", ") + `]}}]
 result: {text: "Chose ${flags.choice}"}`,
@@ -42,24 +45,6 @@ result: {text: "Noted: ${flags.thoughts}"}`,
 parameters: {target: {type: string, required: true}}
 phases: [{name: work, worker: ford, workerInput: Work}]
 result: {text: "Aimed at ${params.target}"}`,
-}
-
-// submitForm fills in the one field of the form that a person is shown.
-func submitForm(th thread, text string) {
-	th.t.Helper()
-	var fields []string
-	eventually(th.t, "a form opens", func() (open bool) {
-		fields, open = th.chat.Form(th.user)
-		return open
-	})
-	require.Len(th.t, fields, 1)
-	th.chat.Submit(th.user, map[string]string{fields[0]: text})
-}
-
-// awaitSettled returns a card once it has lost its buttons.
-func awaitSettled(th thread, card fakechat.Message) fakechat.Message {
-	th.t.Helper()
-	return awaitMessage(th.t, th.chat, "a settled card", th.messages, func(m fakechat.Message) bool { return m.ID == card.ID && len(m.Buttons) == 0 })
 }
 
 // lapsed returns a card that had a button, which may be gone before it is seen.
@@ -79,7 +64,7 @@ var cardScenes = scenes{
 		require.NotContains(t, card.Text, "://")
 		th.click(card, "Approve")
 		th.await("Shipped")
-		require.Contains(t, awaitSettled(th, card).Text, "Approved by requester")
+		require.Contains(t, th.awaitSettled(card).Text, "Approved by requester")
 	},
 	"a stranger's click is refused privately, and an admin's counts": func(t *testing.T, s *scene) {
 		th := s.begin("//run critical Ship it")
@@ -88,7 +73,7 @@ var cardScenes = scenes{
 		stranger.awaitPrivate("stays open")
 		require.Zero(t, th.count("stays open"))
 		th.as(s.addUser(fakechat.User{Name: "admin", Admin: true})).click(card, "Approve")
-		require.Contains(t, awaitSettled(th, card).Text, "Approved by admin")
+		require.Contains(t, th.awaitSettled(card).Text, "Approved by admin")
 	},
 	"of two clicks at once, one counts and the other is told": func(t *testing.T, s *scene) {
 		th := s.begin("//run critical Ship it")
@@ -97,7 +82,7 @@ var cardScenes = scenes{
 		clicks.Go(func() { th.click(card, "Approve") })
 		clicks.Go(func() { admin.click(card, "Reject") })
 		clicks.Wait()
-		if strings.Contains(awaitSettled(th, card).Text, "Approved by requester") {
+		if strings.Contains(th.awaitSettled(card).Text, "Approved by requester") {
 			admin.awaitPrivate("did not count")
 			th.await("Shipped")
 		} else {
@@ -108,7 +93,7 @@ var cardScenes = scenes{
 	"a card that nobody answers times out, and a late click is told": func(t *testing.T, s *scene) {
 		th := s.begin("//run hurry Ship it")
 		card := lapsed(th, "Go ahead?", "Approve")
-		require.Contains(t, awaitSettled(th, card).Text, "nobody answered")
+		require.Contains(t, th.awaitSettled(card).Text, "nobody answered")
 		th.click(card, "Approve")
 		th.awaitPrivate("did not count")
 		require.Zero(t, th.count("Shipped"))
@@ -118,7 +103,7 @@ var cardScenes = scenes{
 		card := lapsed(th, "Go ahead?", "Approve")
 		time.Sleep(time.Second) // the card's own time, so that either may win
 		th.click(card, "Approve")
-		if strings.Contains(awaitSettled(th, card).Text, "Approved") {
+		if strings.Contains(th.awaitSettled(card).Text, "Approved") {
 			th.await("Shipped")
 			require.Zero(t, th.count("nobody answered"))
 		} else {
@@ -146,35 +131,32 @@ var cardScenes = scenes{
 	},
 	"feedback is given in a form": func(_ *testing.T, s *scene) {
 		th := s.begin("//run feedback Ask me")
-		th.click(th.awaitCard("Answer"), "Answer")
-		submitForm(th, "Shorter please")
+		th.fill(th.awaitCard("Answer"), "Answer", "Shorter please")
 		th.await("Noted: Shorter please")
 	},
 	"a rejection takes its reason in a form": func(t *testing.T, s *scene) {
 		th := s.begin("//run critical Ship it")
 		card := th.awaitCard("Reject with reason")
-		th.click(card, "Reject with reason")
-		submitForm(th, "Not on a Friday")
-		require.Contains(t, awaitSettled(th, card).Text, "Rejected by requester-"+s.number+": Not on a Friday")
+		th.fill(card, "Reject with reason", "Not on a Friday")
+		require.Contains(t, th.awaitSettled(card).Text, "Rejected by requester-"+s.number+": Not on a Friday")
 	},
 	"a slash command asks for a missing parameter in a form": func(_ *testing.T, s *scene) {
 		s.chat.Slash(s.channel, s.user, "run targeted Deploy")
-		submitForm(s.thread, "staging")
-		s.under(s.await("requester").ID).await("Aimed at staging")
+		s.submit("staging")
+		s.opened("requester").await("Aimed at staging")
 	},
 	"a typed command offers that form": func(_ *testing.T, s *scene) {
 		th := s.begin("//run targeted Deploy")
-		th.click(th.awaitCard("Fill in"), "Fill in")
-		submitForm(th, "staging")
+		th.fill(th.awaitCard("Fill in"), "Fill in", "staging")
 		th.await("Aimed at staging")
 	},
 	"a body full of ampersands and brackets is all there, before and after": func(t *testing.T, s *scene) {
 		th := s.begin("//run wordy Ship it")
 		card := th.awaitCard("Approve")
 		th.click(card, "Approve")
-		awaitSettled(th, card)
+		th.awaitSettled(card)
 		if th.count("in the file") > 0 {
-			require.Equal(t, wordyBody, string(awaitFile(th).Data))
+			require.Equal(t, wordyBody, string(th.awaitFile().Data))
 		} else {
 			require.Equal(t, numberedLines(300), linesShown(th))
 		}

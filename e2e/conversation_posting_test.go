@@ -24,11 +24,6 @@ func linesShown(th thread) []string {
 	return regexp.MustCompile(`line\d{4}`).FindAllString(allText(th.messages()), -1)
 }
 
-func awaitFile(th thread) fakechat.File {
-	th.t.Helper()
-	return awaitMessage(th.t, th.chat, "a file", th.messages, func(m fakechat.Message) bool { return len(m.Files) > 0 }).Files[0]
-}
-
 func postedOnceAfter(fault fakechat.Fault) func(*testing.T, *scene) {
 	return func(t *testing.T, s *scene) {
 		s.chat.Inject(s.channel, fault)
@@ -71,7 +66,7 @@ var postingScenes = scenes{
 		text := strings.Join(numberedLines(3000), "\n")
 		s.script(fakemodel.Reply{Text: text})
 		th := s.begin("Hello")
-		require.Equal(t, text, string(awaitFile(th).Data))
+		require.Equal(t, text, string(th.awaitFile().Data))
 		require.Contains(t, th.messages()[0].Text, "line0000")
 		require.LessOrEqual(t, len(th.messages()), 3)
 	},

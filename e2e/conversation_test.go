@@ -171,20 +171,11 @@ func (s *scene) slowly() (pieces chan<- string, end func()) {
 	return channel, end
 }
 
-func (s *scene) under(rootID string) thread {
-	th := s.thread
-	th.id = rootID
-	return th
-}
-
-// begin opens a thread with a mention.
-func (s *scene) begin(text string) thread { return s.under(s.mention(text)) }
-
 // slash uses the slash command, and returns the thread that it opens.
 func (s *scene) slash(text string) thread {
 	s.t.Helper()
 	s.chat.Slash(s.channel, s.user, text)
-	return s.under(s.await("requester").ID)
+	return s.opened("requester")
 }
 
 // requireTurns mentions the bot and checks that only so many turns came before.

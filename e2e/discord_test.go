@@ -20,26 +20,24 @@ var discordHome = map[string]string{
 phases: [{name: ask, checkpoint: {type: approval, message: "Go ahead?", storeAs: approved}, gate: {requires: [approved]}}]
 result: {text: Shipped}`,
 	"strategies/lapsing.yaml": `
-phases: [{name: ask, checkpoint: {type: decision, message: "Which?", options: [Left, Right], default: Left, timeoutSeconds: 2, onTimeout: default}}]
+phases: [{name: ask, checkpoint: {type: decision, message: "Which?", options: [Left, Right], default: Left, timeoutSeconds: 3600, onTimeout: default}}]
 result: {text: Went on}`,
 }
 
 // discordWorld is a world whose requester may run plans.
-func discordWorld(t *testing.T, fake *discordtest.Server) *world {
+func discordWorld(t *testing.T, fake *discordtest.Server, env ...string) *world {
 	t.Helper()
-	w := newWorld(t, fake, discordHome)
+	w := newWorld(t, fake, discordHome, env...)
 	w.requester = fake.AddUser(fakechat.User{Name: "requester", Admin: true})
 	return w
 }
-
-func (w *world) discordChannel() thread { return thread{w.t, w.chat, w.channel, "", w.requester} }
 
 func TestDiscordCatchesUpAfterBeingKilled(t *testing.T) {
 	t.Parallel()
 	fake := discordtest.New(t)
 	w := discordWorld(t, fake)
 	w.model.Script(fakemodel.Reply{Text: "First."}, fakemodel.Reply{Text: "Second."}, fakemodel.Reply{Text: "Caught up."})
-	followed, dm := w.mention("One"), thread{t, fake, fake.DM(w.requester), "", w.requester}
+	followed, dm := w.mention("One"), w.in(fake.DM(w.requester))
 	followed.await("First.")
 	dm.say("Two")
 	dm.await("Second.")
@@ -63,8 +61,8 @@ func TestDiscordIsNotReadyWhileItsSocketIsSilent(t *testing.T) {
 	w := discordWorld(t, fake)
 	awaitReadiness := func(status int) {
 		eventually(t, "/readyz says "+http.StatusText(status), func() bool {
-			response, err := http.Get(w.url() + "/readyz")
-			return err == nil && response.Body.Close() == nil && response.StatusCode == status
+			got, _, _ := request(t, http.DefaultClient, http.MethodGet, w.url()+"/readyz", "")
+			return got == status
 		})
 	}
 	awaitReadiness(http.StatusOK)
@@ -78,13 +76,15 @@ func TestDiscordIsNotReadyWhileItsSocketIsSilent(t *testing.T) {
 
 func TestDiscordCardTimesOutInAClosedThread(t *testing.T) {
 	t.Parallel()
-	fake := discordtest.New(t)
-	w := discordWorld(t, fake)
+	fake, clock := discordtest.New(t), newFakeClock(t)
+	w := discordWorld(t, fake, clock.env())
 	archived, locked := w.mention("//run lapsing"), w.mention("//run lapsing")
-	archived.await("Which?")
-	fake.Archive(archived.id, false)
-	locked.await("Which?")
-	fake.Archive(locked.id, true)
+	for _, th := range []thread{archived, locked} {
+		th.await("Which?")
+		th.settle()
+		fake.Archive(th.id, th.id == locked.id)
+	}
+	clock.advance(time.Hour)
 
 	archived.await("nobody answered")
 	archived.await("Went on")
@@ -97,8 +97,7 @@ func TestDiscordRunOutlivesItsInteraction(t *testing.T) {
 	w := discordWorld(t, fake)
 	require.Contains(t, fake.Suggestions(w.channel, w.requester, "run gat"), "gated")
 	fake.Slash(w.channel, w.requester, "run gated the release")
-	th := w.discordChannel()
-	th.id = th.await("started gated").ID
+	th := w.inChannel().opened("started gated")
 	card := th.awaitCard("Approve")
 	require.Equal(t, "requester started gated: the release", fake.ThreadName(th.id))
 
@@ -112,8 +111,7 @@ func TestDiscordForumPostIsAConversation(t *testing.T) {
 	fake := discordtest.New(t)
 	w := discordWorld(t, fake)
 	w.channel = fake.AddChannelOf(discordgo.ChannelTypeGuildForum)
-	th := w.discordChannel()
-	th.id = th.say("The build is red since Monday.")
+	th := w.inChannel().under(w.inChannel().say("The build is red since Monday."))
 	th.mention("Why?")
 	th.await("A fake reply.")
 	require.Contains(t, w.model.Requests()[0].Text(), "The build is red since Monday.")

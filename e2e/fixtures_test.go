@@ -59,7 +59,7 @@ func (w *workspace) threadOf(text string) thread {
 	history := w.slack.History()
 	i := slices.IndexFunc(history, func(m slacktest.Kept) bool { return strings.HasSuffix(m.Text, text) })
 	require.GreaterOrEqual(w.t, i, 0, "no thread began with %q", text)
-	return thread{w.t, w.slack, w.channel, history[i].TS, w.requester}
+	return w.inChannel().under(history[i].TS)
 }
 
 func TestEveryReleasesDataOpensAndItsWorkGoesOn(t *testing.T) {
@@ -157,6 +157,5 @@ func carryOn(t *testing.T, w *workspace) {
 	w.mention("//run saved-report The queue").await("Done · saved-report")
 
 	w.clock.advanceTo("2030-01-08T09:00:30Z")
-	channel := thread{t, w.slack, w.channel, "", w.requester}
-	thread{t, w.slack, w.channel, channel.await("started ford").ID, w.requester}.await("Done")
+	w.inChannel().opened("started ford").await("Done")
 }

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -62,10 +60,9 @@ func TestAScriptWaitingForApprovalSurvivesAKillAndRepeatsNoCall(t *testing.T) {
 	th.click(card, "Approve")
 	th.await("Released.")
 
-	stamps, err := os.ReadFile(filepath.Join(w.dir, "stamps"))
-	require.NoError(t, err)
-	word, _, _ := strings.Cut(string(stamps), "\n")
-	require.Equal(t, strings.Repeat(word+"\n", 3), string(stamps), "each call is made once, with the same clock and chance")
+	stamps := w.read("stamps")
+	word, _, _ := strings.Cut(stamps, "\n")
+	require.Equal(t, strings.Repeat(word+"\n", 3), stamps, "each call is made once, with the same clock and chance")
 }
 
 func TestARunawayScriptFailsOnlyItsOwnRun(t *testing.T) {

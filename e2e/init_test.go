@@ -19,7 +19,7 @@ func TestInitWritesAHomeThatWorks(t *testing.T) {
 	h.towel("", "run", "release-notes", "audience=operators", "Faster search").is(t, 0, "Rehearsal")
 
 	commentedSetting := regexp.MustCompile(`(?m)^#([a-z]|  )`)
-	settings := commentedSetting.ReplaceAllString(readText(t, filepath.Join(h.dir, "towel.yaml")), "$1")
+	settings := commentedSetting.ReplaceAllString(h.read("towel.yaml"), "$1")
 	require.Contains(t, settings, "\ntools:\n")
 	h.write("towel.yaml", settings)
 	require.Equal(t, outcome{stderr: "No errors.\n"}, h.towel("", "check"))
@@ -30,7 +30,7 @@ func TestInitKeepsWhatIsThere(t *testing.T) {
 	h := newHome(t, map[string]string{"towel.yaml": "admins: [U1]"})
 	require.NoError(t, os.Symlink("elsewhere", filepath.Join(h.dir, ".gitignore")))
 	h.towel("", "init").is(t, 0, "Kept  "+filepath.Join(h.dir, "towel.yaml"), "Wrote")
-	require.Equal(t, "admins: [U1]", readText(t, filepath.Join(h.dir, "towel.yaml")))
+	require.Equal(t, "admins: [U1]", h.read("towel.yaml"))
 	require.NoFileExists(t, filepath.Join(h.dir, "elsewhere"))
 	require.NotContains(t, h.towel("", "init").stdout, "Wrote")
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,44 +12,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"towel/adapters/slack/slacktest"
 	"towel/internal/fakechat"
 	"towel/internal/fakemodel"
 )
-
-// overSlack runs a test over each of Slack's transports.
-func overSlack(t *testing.T, files map[string]string, test func(*testing.T, *world)) {
-	t.Parallel()
-	for name, transport := range map[string]slacktest.Transport{"SocketMode": slacktest.SocketMode, "HTTP": slacktest.HTTP} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, newWorld(t, slacktest.New(t, transport), files))
-		})
-	}
-}
-
-// numberReplies makes the model answer "Reply 1.", "Reply 2." and so on.
-func (w *world) numberReplies() {
-	var count atomic.Int64
-	w.model.Handle(func(context.Context, fakemodel.Request) fakemodel.Reply {
-		return fakemodel.Reply{Text: fmt.Sprintf("Reply %d.", count.Add(1))}
-	})
-}
-
-// awaitOpenCard returns the open approval that shows a text.
-func (th thread) awaitOpenCard(text string) fakechat.Message {
-	th.t.Helper()
-	return awaitMessage(th.t, th.chat, "an open card on "+text, th.messages, func(m fakechat.Message) bool {
-		return offering("Approve")(m) && holding(text)(m)
-	})
-}
 
 func TestMentionIsAnsweredWithTheThreadsHistory(t *testing.T) {
 	overSlack(t, nil, func(t *testing.T, w *world) {
 		w.numberReplies()
 		colleague := w.chat.AddUser(fakechat.User{Name: "colleague"})
 		root := w.chat.Say(fakechat.Post{Channel: w.channel, User: colleague, Text: "The build is red."})
-		th := thread{t, w.chat, w.channel, root, w.requester}
+		th := w.inChannel().under(root)
 		th.say("Since the upgrade & only on <main>.")
 		th.mention("What should we try?")
 		th.await("Reply 1.")
@@ -98,8 +69,7 @@ func TestSlashCouncilPostsThreeHeadsAndOneSynthesis(t *testing.T) {
 	overSlack(t, nil, func(t *testing.T, w *world) {
 		w.numberReplies()
 		w.chat.Slash(w.channel, w.requester, "council Should we adopt Redis?")
-		root := thread{t, w.chat, w.channel, "", w.requester}.await("Should we adopt Redis?")
-		th := thread{t, w.chat, w.channel, root.ID, w.requester}
+		th := w.inChannel().opened("Should we adopt Redis?")
 		require.Empty(t, th.await("Reply 4.").As)
 
 		names, icons := map[string]bool{}, map[string]bool{}
@@ -253,7 +223,7 @@ func TestFailingModelIsRetriedThenExplainedAndRetryContinues(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, slacktest.New(t, slacktest.HTTP), map[string]string{"towel.yaml": "models: { timeout: 3s }"})
+			w := newSlackWorld(t, map[string]string{"towel.yaml": "models: { timeout: 3s }"})
 			w.model.Script(fakemodel.Reply{Text: "The plan."}, failure.reply)
 			th := w.mention(waterfall)
 			th.click(th.awaitOpenCard("The plan."), "Approve")

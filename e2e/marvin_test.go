@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"towel/adapters/slack/slacktest"
 	"towel/internal/fakemodel"
 )
 
@@ -34,7 +33,7 @@ func treeReply(r fakemodel.Request) fakemodel.Reply {
 
 func TestMarvinShowsItsTreeAndOutlastsAKillAndAStop(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, slacktest.New(t, slacktest.HTTP), nil)
+	w := newSlackWorld(t, nil)
 	var attempts atomic.Int32
 	w.model.Handle(func(_ context.Context, r fakemodel.Request) fakemodel.Reply {
 		if strings.HasSuffix(r.Last().Text, "Cover backups") && attempts.Add(1) <= 2 {

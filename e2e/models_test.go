@@ -8,15 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"towel/adapters/slack/slacktest"
 	"towel/internal/fakechat"
 	"towel/internal/fakemodel"
 )
-
-func newModelWorld(t *testing.T, files map[string]string, env ...string) *world {
-	t.Helper()
-	return newWorld(t, slacktest.New(t, slacktest.HTTP), files, env...)
-}
 
 // pricedFake makes a call reserve a dollar for each thousand tokens that it may write.
 const pricedFake = "models:\n  prices: {'openai:fake': {input: 0, output: 1000}}\n"
@@ -32,7 +26,7 @@ func TestModelsArthursFirstRequestIsSmallInAnyLibrary(t *testing.T) {
 		for i := range recipes {
 			files[fmt.Sprintf("recipes/chore-%d.yaml", i)] = "engine: ford\ndescription: Does one of the many chores that a team has.\n"
 		}
-		w := newModelWorld(t, files)
+		w := newSlackWorld(t, files)
 		w.mention("Hello").await("A fake reply.")
 		return len(w.model.Requests()[0].Body)
 	}
@@ -48,7 +42,7 @@ func TestModelsASignedCallSurvivesAnApprovalAndARestart(t *testing.T) {
 		t.Run(provider, func(t *testing.T) {
 			model := fakemodel.New(t)
 			model.Script(fakemodel.Reply{Calls: []fakemodel.Call{{Name: "deploy"}}}, fakemodel.Reply{Text: "It is out."})
-			w := newModelWorld(t, map[string]string{"towel.yaml": "tools:\n  deploy: {description: Deploys., command: [echo, deployed]}\n"}, model.Env(provider)...)
+			w := newSlackWorld(t, map[string]string{"towel.yaml": "tools:\n  deploy: {description: Deploys., command: [echo, deployed]}\n"}, model.Env(provider)...)
 			th := w.mention("//run ford Deploy it.")
 			card := th.awaitCard("Approve")
 			w.restart()
@@ -67,7 +61,7 @@ func TestModelsAChainMovesToAnotherProviderInMidConversation(t *testing.T) {
 	t.Parallel()
 	spare := fakemodel.New(t)
 	spare.Script(fakemodel.Reply{Text: "The spare answers."})
-	w := newModelWorld(t, map[string]string{"towel.yaml": fmt.Sprintf(`models:
+	w := newSlackWorld(t, map[string]string{"towel.yaml": fmt.Sprintf(`models:
   endpoints:
     spare: {kind: gemini, baseUrl: %q, keyEnv: SPARE_KEY}
 `, spare.URL("gemini"))}, "SPARE_KEY="+fakemodel.Key, "TOWEL_MODEL=openai:fake,spare:other")
@@ -78,7 +72,7 @@ func TestModelsAChainMovesToAnotherProviderInMidConversation(t *testing.T) {
 
 func TestModelsAFailureIsExplainedAndRetryContinues(t *testing.T) {
 	t.Parallel()
-	w := newModelWorld(t, map[string]string{"towel.yaml": "models: {timeout: 3s}\n"})
+	w := newSlackWorld(t, map[string]string{"towel.yaml": "models: {timeout: 3s}\n"})
 	w.model.Script(fakemodel.Reply{Text: "Let me", Hang: true}, fakemodel.Reply{}, fakemodel.Reply{Status: 500}, fakemodel.Reply{Text: "Seven towels."})
 	th := w.mention("How many towels?")
 	require.Contains(t, th.await("gave no answer in 3 attempts").Text, "HTTP 500")
@@ -90,7 +84,7 @@ func TestModelsAFailureIsExplainedAndRetryContinues(t *testing.T) {
 
 func TestModelsACrowdedHistoryIsSummarised(t *testing.T) {
 	t.Parallel()
-	w := newModelWorld(t, map[string]string{"towel.yaml": "models:\n  contextWindows: {'openai:fake': 10000}\n"})
+	w := newSlackWorld(t, map[string]string{"towel.yaml": "models:\n  contextWindows: {'openai:fake': 10000}\n"})
 	w.model.Script(
 		fakemodel.Reply{Text: "Noted once."}, fakemodel.Reply{Text: "Noted twice.", Usage: fakemodel.Usage{Input: 9500, Output: 5}},
 		fakemodel.Reply{Text: "They spoke of linen."}, fakemodel.Reply{Text: "Noted thrice."},
@@ -109,18 +103,6 @@ func TestModelsACrowdedHistoryIsSummarised(t *testing.T) {
 	require.Zero(t, th.count("linen"))
 }
 
-func TestModelsAttachmentsReachTheModel(t *testing.T) {
-	t.Parallel()
-	w, picture := newModelWorld(t, nil), []byte("\x89PNG\r\n\x1a\npixels")
-	id := w.chat.Say(fakechat.Post{Channel: w.channel, User: w.requester, Text: "Why?", Mention: true, Files: []fakechat.File{
-		{Name: "error.log", MIME: "text/plain", Data: []byte("disk full")}, {Name: "graph.png", MIME: "image/png", Data: picture},
-	}})
-	thread{t, w.chat, w.channel, id, w.requester}.await("A fake reply.")
-	sent := w.model.Requests()[0].Last()
-	require.Contains(t, sent.Text, "disk full")
-	require.Equal(t, []fakemodel.File{{MIME: "image/png", Data: picture}}, sent.Files)
-}
-
 // councilOfFive's calls each reserve $1.
 const councilOfFive = `engine: zaphod
 params:
@@ -136,7 +118,7 @@ params:
 
 func newCouncilOnABudget(t *testing.T, budget string) *world {
 	t.Helper()
-	w := newModelWorld(t, map[string]string{
+	w := newSlackWorld(t, map[string]string{
 		"towel.yaml": pricedFake + "budget: " + budget, "recipes/five.yaml": councilOfFive,
 		"recipes/terse.yaml": "engine: ford\nparams: {maxTokens: 1000}\n",
 	})
@@ -172,7 +154,7 @@ func TestModelsRefusingTheBudgetCardStopsTheRun(t *testing.T) {
 
 func TestModelsTreesLoopsAndScriptsStopAtTheRunsBudget(t *testing.T) {
 	t.Parallel()
-	w := newModelWorld(t, map[string]string{
+	w := newSlackWorld(t, map[string]string{
 		"towel.yaml":       pricedFake + "budget: {run: {usd: 0.01}}",
 		"recipes/ask.yaml": "engine: hactar\nparams: {scriptRef: ask.js}",
 		"scripts/ask.js":   `vance.tools.call("light_llm_call", { prompt: "Which towel?" });`,
@@ -195,7 +177,7 @@ func TestModelsParallelHeadsStopAtTheDaysBudget(t *testing.T) {
 
 func TestModelsAnExhaustedDayIsExplainedAndSparesOthers(t *testing.T) {
 	t.Parallel()
-	w := newModelWorld(t, map[string]string{"towel.yaml": pricedFake + "budget: {run: unlimited, user: {usd: 10}}"})
+	w := newSlackWorld(t, map[string]string{"towel.yaml": pricedFake + "budget: {run: unlimited, user: {usd: 10}}"})
 	w.model.Script(replyCosting(250, "Gladly."))
 	w.mention("Help me.").await("Gladly.")
 	w.restart()
@@ -216,7 +198,7 @@ func TestModelsAnExhaustedDayIsExplainedAndSparesOthers(t *testing.T) {
 
 func TestModelsACrashInMidCallDoesNotLoseItsReservation(t *testing.T) {
 	t.Parallel()
-	w := newModelWorld(t, map[string]string{"towel.yaml": pricedFake + "budget: {run: unlimited, user: {usd: 10}}"})
+	w := newSlackWorld(t, map[string]string{"towel.yaml": pricedFake + "budget: {run: unlimited, user: {usd: 10}}"})
 	var calls atomic.Int32
 	hanging := make(chan struct{})
 	w.model.Handle(func(context.Context, fakemodel.Request) fakemodel.Reply {
@@ -227,21 +209,17 @@ func TestModelsACrashInMidCallDoesNotLoseItsReservation(t *testing.T) {
 		return fakemodel.Reply{Hang: true}
 	})
 	th := w.mention("Help me.")
-	<-hanging
+	awaitClosed(t, "the model is asked", hanging)
 	w.restart()
 	th.await("Gladly.")
 	w.mention("And again.").await("Gladly.")
 }
 
-func TestModelsOnlyLocalSurfacesRehearse(t *testing.T) {
+func TestModelsARunWithNoneIsARehearsal(t *testing.T) {
 	t.Parallel()
 	local := newHome(t, nil).towel("", "run", "council-three-perspectives", "Tabs or spaces?")
 	require.Zero(t, local.code, local.stderr)
 	require.Contains(t, local.stdout, "Rehearsal")
-
-	served := newHome(t, nil, slacktest.New(t, slacktest.HTTP).Env()...).towel("", "serve")
-	require.Equal(t, 2, served.code)
-	require.Contains(t, served.stderr, "GEMINI_API_KEY, ANTHROPIC_API_KEY or OPENAI_API_KEY")
 }
 
 func TestModelsDoctorTriesTheKey(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 func TestAWaitingRunMovesFromSQLiteToRedis(t *testing.T) {
 	t.Parallel()
 	url := redistest.Start(t).URL("towel")
-	w := newWorld(t, slacktest.New(t, slacktest.HTTP), releaseLibrary)
+	w := newSlackWorld(t, releaseLibrary)
 	th := w.mention("//run release v1")
 	card := th.awaitCard("Approve")
 

@@ -1,19 +1,11 @@
 package e2e
 
 import (
-	"os"
 	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
-
-func readText(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return string(text)
-}
 
 // newestRelease is the version that the release script gives its archives.
 func newestRelease(t *testing.T) string {

@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"context"
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -51,32 +49,13 @@ phases:
 }
 
 // deployed returns what the tool has been called with.
-func (h *home) deployed() []string {
-	text, _ := os.ReadFile(filepath.Join(h.dir, "deployed")) // there is none before the first call
-	return strings.Fields(string(text))
-}
+func (h *home) deployed() []string { return strings.Fields(h.read("deployed")) }
 
 // onRedis starts the first replica.
 func onRedis(t *testing.T, chat fakechat.Platform) (*world, *redistest.Server) {
 	t.Parallel()
 	db := redistest.Start(t)
 	return newWorld(t, chat, releaseLibrary, "TOWEL_STORE="+db.URL("towel")), db
-}
-
-func (s *server) signal(signal os.Signal) { require.NoError(s.t, s.cmd.Process.Signal(signal)) }
-
-func (s *server) fetch(path string) string {
-	response, err := http.Get(s.url() + path)
-	require.NoError(s.t, err)
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	require.NoError(s.t, err)
-	return string(body)
-}
-
-func (s *server) awaitPage(path, text string) {
-	s.t.Helper()
-	eventually(s.t, path+" says "+text, func() bool { return strings.Contains(s.fetch(path), text) })
 }
 
 // holdFirstCall makes the model answer its first call only once that is released,
@@ -197,7 +176,7 @@ func TestSIGTERMLetsAToolFinishAndHandsOverTheRest(t *testing.T) {
 	talk.await("The second answer.")
 	require.NoError(t, os.Remove(filepath.Join(w.dir, "slow")))
 	release.await("It has shipped.")
-	<-w.exited
+	awaitClosed(t, "the server exits", w.exited)
 	require.Zero(t, w.cmd.ProcessState.ExitCode())
 	require.Equal(t, []string{"v1"}, w.deployed())
 }
@@ -219,7 +198,7 @@ func TestWorkResumesWhenRedisIsBack(t *testing.T) {
 
 func TestASecondServerOnOneSQLiteFileIsRefused(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, slacktest.New(t, slacktest.HTTP), nil)
+	w := newSlackWorld(t, nil)
 	second := w.towel("", "serve")
 	require.Equal(t, 1, second.code)
 	require.Contains(t, second.stderr, "another Towel is using it; stop that one, or set TOWEL_STORE")

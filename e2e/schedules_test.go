@@ -18,8 +18,6 @@ import (
 
 var scheduleID = regexp.MustCompile(`//unschedule (\w+-\d+)`)
 
-func (tm *team) inChannel() thread { return thread{tm.t, tm.chat, tm.channel, "", tm.requester} }
-
 // listed waits until the requester's list of schedules holds a text.
 func (tm *team) listed(text string) {
 	tm.t.Helper()
@@ -34,7 +32,7 @@ func (tm *team) listed(text string) {
 
 func TestAReminderIsPrivateSurvivesARestartAndSnoozes(t *testing.T) {
 	everywhere(t, nil, func(t *testing.T, tm *team) {
-		channel, dm := tm.inChannel(), thread{t, tm.chat, tm.chat.DM(tm.requester), "", tm.requester}
+		channel, dm := tm.inChannel(), tm.in(tm.chat.DM(tm.requester))
 		tm.chat.Slash(tm.channel, tm.requester, "remind tomorrow 9 water the plants")
 		channel.awaitPrivate("morning or evening")
 		tm.chat.Slash(tm.channel, tm.requester, "remind me tomorrow 9am to water the plants")
@@ -94,7 +92,7 @@ func TestAScheduleCatchesUpOnceAndPausesAfterFiveFailures(t *testing.T) {
 		tm.end(syscall.SIGTERM)
 		tm.clock.advanceTo("2030-01-07T17:30:00Z")
 		tm.start()
-		thread{t, tm.chat, tm.channel, channel.await("started digest").ID, tm.requester}.await("Done · digest")
+		channel.opened("started digest").await("Done · digest")
 		tm.listed("18:00")
 		require.Len(t, tm.model.Requests(), 1)
 		require.Equal(t, "The news since <>", tm.model.Requests()[0].Last().Text)
@@ -103,7 +101,7 @@ func TestAScheduleCatchesUpOnceAndPausesAfterFiveFailures(t *testing.T) {
 		for failures := 1; failures <= 5; failures++ {
 			tm.clock.advance(time.Hour)
 			eventually(t, "the owner hears of a failure", func() bool {
-				return thread{chat: tm.chat, channel: tm.chat.DM(tm.requester)}.count("had a run fail") == failures
+				return tm.in(tm.chat.DM(tm.requester)).count("had a run fail") == failures
 			})
 		}
 		require.Contains(t, tm.model.Requests()[1].Last().Text, "since <2030-01-07T17:30:")
@@ -124,7 +122,7 @@ func TestScheduleFilesFollowTheirFolderAndTheirOverlapPolicy(t *testing.T) {
 		channel := tm.inChannel()
 		runs := func(n int) thread {
 			eventually(t, "a run starts", func() bool { return channel.count("started ship") == n })
-			th := thread{t, tm.chat, tm.channel, channel.messages()[n-1].ID, tm.requester}
+			th := channel.under(channel.messages()[n-1].ID)
 			th.awaitCard("Approve")
 			return th
 		}

@@ -26,49 +26,38 @@ result:
 `,
 }
 
-// slackWorld is a world with the controls that only the fake of Slack has.
-type slackWorld struct {
+// slackScene is a world with the controls that only the fake of Slack has.
+type slackScene struct {
 	*world
 	slack *slacktest.Server
 }
 
-func newSlackWorld(t *testing.T, transport slacktest.Transport) slackWorld {
+func newSlackScene(t *testing.T, transport slacktest.Transport) slackScene {
 	t.Parallel()
 	fake := slacktest.New(t, transport)
-	return slackWorld{newWorld(t, fake, slackLibrary), fake}
-}
-
-func onSlackTransports(t *testing.T, test func(*testing.T, slackWorld)) {
-	t.Parallel()
-	for _, transport := range []slacktest.Transport{slacktest.SocketMode, slacktest.HTTP} {
-		t.Run(transport.String(), func(t *testing.T) { test(t, newSlackWorld(t, transport)) })
-	}
-}
-
-func (w slackWorld) in(channel, threadID string) thread {
-	return thread{w.t, w.chat, channel, threadID, w.requester}
+	return slackScene{newWorld(t, fake, slackLibrary), fake}
 }
 
 // slowReply has the model begin with a text, and say whatever is then sent.
-func (w slackWorld) slowReply(beginning string) chan<- string {
+func (w *world) slowReply(beginning string) chan<- string {
 	pieces := make(chan string, 1)
 	w.model.Script(fakemodel.Reply{Text: beginning, Pieces: pieces})
 	return pieces
 }
 
 func TestSlackSendsAnEventThriceOnceAfterARestart(t *testing.T) {
-	onSlackTransports(t, func(t *testing.T, w slackWorld) {
+	overSlack(t, nil, func(t *testing.T, w *world) {
 		rest := w.slowReply("")
 		th := w.mention("a question")
 		eventually(t, "the model is asked", func() bool { return len(w.model.Requests()) == 1 })
-		w.slack.Redeliver(th.id)
+		w.chat.Redeliver(th.id)
 		rest <- "The answer."
 		close(rest)
 		th.await("The answer.")
 
 		w.restart()
 		w.model.Script(fakemodel.Reply{Text: "The follow-up."})
-		w.slack.Redeliver(th.id)
+		w.chat.Redeliver(th.id)
 		th.say("and then?")
 		th.await("The follow-up.")
 		require.Len(t, th.messages(), 2)
@@ -77,7 +66,7 @@ func TestSlackSendsAnEventThriceOnceAfterARestart(t *testing.T) {
 }
 
 func TestSlackRetriesAnEventWhoseOriginalNeverCame(t *testing.T) {
-	onSlackTransports(t, func(t *testing.T, w slackWorld) {
+	overSlack(t, nil, func(t *testing.T, w *world) {
 		w.kill()
 		th := w.mention("is anyone there?")
 		w.start()
@@ -93,7 +82,7 @@ func TestSlackEndsAStream(t *testing.T) {
 		"as too long": func(fake *slacktest.Server) { fake.Refuse("chat.appendStream", "msg_too_long") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newSlackWorld(t, slacktest.HTTP)
+			w := newSlackScene(t, slacktest.HTTP)
 			rest := w.slowReply("First <!he")
 			th := w.mention("a question")
 			th.await("First")
@@ -114,7 +103,7 @@ func TestSlackEndsAStream(t *testing.T) {
 }
 
 func TestSlackStreamLeftOpenByACrashBecomesTheReply(t *testing.T) {
-	w := newSlackWorld(t, slacktest.HTTP)
+	w := newSlackScene(t, slacktest.HTTP)
 	w.model.Script(fakemodel.Reply{Text: "A first try ", Hang: true}, fakemodel.Reply{Text: "A second try."})
 	th := w.mention("a question")
 	th.await("A first try")
@@ -124,7 +113,7 @@ func TestSlackStreamLeftOpenByACrashBecomesTheReply(t *testing.T) {
 }
 
 func TestSlackShowsThatWorkHasBegun(t *testing.T) {
-	w := newSlackWorld(t, slacktest.SocketMode)
+	w := newSlackScene(t, slacktest.SocketMode)
 	rest := w.slowReply("")
 	th := w.mention("a question")
 	eventually(t, "the question has a reaction", func() bool { return len(w.slack.Reactions(th.id)) == 1 })
@@ -134,9 +123,9 @@ func TestSlackShowsThatWorkHasBegun(t *testing.T) {
 }
 
 func TestSlackCommandOutlivesItsResponseURL(t *testing.T) {
-	w := newSlackWorld(t, slacktest.SocketMode)
+	w := newSlackScene(t, slacktest.SocketMode)
 	w.slack.Slash(w.channel, w.requester, "run gated the release")
-	th := w.in(w.channel, w.in(w.channel, "").await("gated").ID)
+	th := w.inChannel().opened("gated")
 	card := th.awaitCard("Approve")
 	w.slack.Advance(time.Hour)
 	th.click(card, "Approve")
@@ -145,36 +134,36 @@ func TestSlackCommandOutlivesItsResponseURL(t *testing.T) {
 }
 
 func TestSlackCommandWhereTheBotIsNoMember(t *testing.T) {
-	w := newSlackWorld(t, slacktest.HTTP)
+	w := newSlackScene(t, slacktest.HTTP)
 	public := w.slack.AddChannel(fakechat.Channel{Closed: true})
 	w.slack.Slash(public, w.requester, "run gated the release")
-	require.Equal(t, public, w.in(public, "").awaitPrivate("/invite").Channel)
+	require.Equal(t, public, w.in(public).awaitPrivate("/invite").Channel)
 
 	// Slack denies that a private channel exists.
 	private := w.slack.AddChannel(fakechat.Channel{Closed: true})
 	w.slack.Refuse("conversations.info", "channel_not_found")
 	w.slack.Slash(private, w.requester, "run gated the release")
-	require.Contains(t, w.in(private, "").awaitPrivate("could not act").Text, "/invite")
+	require.Contains(t, w.in(private).awaitPrivate("could not act").Text, "/invite")
 
 	w.slack.OpenHome(w.requester)
 	w.awaitHome("Nothing is running")
 }
 
 func TestSlackGuestIsRefusedWhereTheyCanSeeIt(t *testing.T) {
-	w := newSlackWorld(t, slacktest.HTTP)
-	guest := w.in(w.channel, "").as(w.slack.AddGuest("guest"))
+	w := newSlackScene(t, slacktest.HTTP)
+	guest := w.inChannel().as(w.slack.AddGuest("guest"))
 	guest.mention("hello")
 	require.Empty(t, guest.awaitPrivate("only for members").Thread)
 	require.Empty(t, w.model.Requests())
 }
 
-func (w slackWorld) awaitHome(text string) fakechat.Message {
+func (w slackScene) awaitHome(text string) fakechat.Message {
 	w.t.Helper()
 	return awaitMessage(w.t, w.chat, text, func() []fakechat.Message { return w.slack.Home(w.requester) }, holding(text))
 }
 
 func TestSlackHomeAnswersACardWithAForm(t *testing.T) {
-	w := newSlackWorld(t, slacktest.SocketMode)
+	w := newSlackScene(t, slacktest.SocketMode)
 	th := w.mention("//run gated the release")
 	th.awaitCard("Approve")
 	w.slack.OpenHome(w.requester)
@@ -186,15 +175,15 @@ func TestSlackHomeAnswersACardWithAForm(t *testing.T) {
 }
 
 func TestSlackShortcutSendsAMessageToACouncil(t *testing.T) {
-	w := newSlackWorld(t, slacktest.HTTP)
+	w := newSlackScene(t, slacktest.HTTP)
 	w.model.Handle(func(_ context.Context, r fakemodel.Request) fakemodel.Reply {
 		if !strings.Contains(r.Text(), "Shall we rewrite it?") {
 			t.Errorf("a head was not given the message:\n%s", r.Text())
 		}
 		return fakemodel.Reply{Text: "A view."}
 	})
-	author := w.in(w.channel, "").as(w.slack.AddUser(fakechat.User{Name: "author"}))
-	th := w.in(w.channel, author.say("Shall we rewrite it?"))
+	author := w.inChannel().as(w.slack.AddUser(fakechat.User{Name: "author"}))
+	th := w.inChannel().under(author.say("Shall we rewrite it?"))
 	w.slack.Shortcut(w.requester, th.id, "council")
 	th.await("Done")
 	heads := slices.DeleteFunc(th.messages(), func(m fakechat.Message) bool { return m.As == "" })

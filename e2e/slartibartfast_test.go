@@ -64,13 +64,6 @@ func planWriter(_ context.Context, r fakemodel.Request) fakemodel.Reply {
 	return says("Did: %s", question)
 }
 
-// fill presses a button that opens a form of one field.
-func (th thread) fill(m fakechat.Message, label, text string) {
-	th.t.Helper()
-	th.click(m, label)
-	submitForm(th, text)
-}
-
 func attached(name string) func(fakechat.Message) bool {
 	return func(m fakechat.Message) bool { return len(m.Files) == 1 && m.Files[0].Name == name }
 }
@@ -113,9 +106,8 @@ func TestADraftIsChangedSavedRunAndScheduled(t *testing.T) {
 			return slices.ContainsFunc(tm.model.Requests(), func(r fakemodel.Request) bool { return r.Last().Text == "Announce 2.6" })
 		})
 
-		elsewhere := th.chat.AddChannel(fakechat.Channel{})
-		id := th.chat.Say(fakechat.Post{Channel: elsewhere, User: tm.requester, Text: "//run news Announce 2.7", Mention: true})
-		thread{t, th.chat, elsewhere, id, tm.requester}.await("There is nothing to run named")
+		elsewhere := tm.in(tm.chat.AddChannel(fakechat.Channel{}))
+		elsewhere.begin("//run news Announce 2.7").await("There is nothing to run named")
 
 		require.Zero(t, newHome(t, map[string]string{"recipes/news.yaml": string(exported.Data)}).towel("", "run", "--answer", "yes", "news", "Announce 2.8").code)
 	})
@@ -154,7 +146,7 @@ func TestModesThatAskNothingOutlastARestart(t *testing.T) {
 		"confirmationMode=DROP_LOW_CONF planOnly=true": "It does not assume:",
 		"escalationMode=FAIL maxRecoveries=1":          `no recipe "copywriter"`,
 	} {
-		w := newWorld(t, slacktest.New(t, slacktest.HTTP), nil)
+		w := newSlackWorld(t, nil)
 		reached := make(chan struct{})
 		var once sync.Once
 		w.model.Handle(func(ctx context.Context, r fakemodel.Request) (reply fakemodel.Reply) {
@@ -164,7 +156,7 @@ func TestModesThatAskNothingOutlastARestart(t *testing.T) {
 			return reply
 		})
 		th := w.mention("//run slartibartfast " + params + " Announce 2.4")
-		<-reached
+		awaitClosed(t, "a draft is sent back", reached)
 		w.restart()
 		th.await(ending)
 	}
@@ -177,7 +169,7 @@ func TestTwentyManualsAreReadTogetherAndOnce(t *testing.T) {
 	for i := range manuals {
 		files[fmt.Sprintf("manuals/%d.md", i)] = strings.Repeat(fmt.Sprintf("Rule %d holds. ", i), 300)
 	}
-	w := newWorld(t, slacktest.New(t, slacktest.HTTP), files)
+	w := newSlackWorld(t, files)
 	// No manual is answered until all, and the shape's, are being asked about.
 	var asked atomic.Int32
 	all := make(chan struct{})
@@ -210,7 +202,7 @@ func TestWritingPlansIsARightOfItsOwn(t *testing.T) {
 	th.awaitPrivate("You may not run")
 
 	save := func(user, goal, change string) (thread, fakechat.Message) {
-		th := thread{t, chat, w.channel, chat.Say(fakechat.Post{Channel: w.channel, User: user, Text: goal, Mention: true}), user}
+		th := w.inChannel().as(user).begin(goal)
 		th.click(th.await("May the plan assume this?"), "No")
 		draft := th.awaitCard("Change")
 		if change != "" {

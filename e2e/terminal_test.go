@@ -45,7 +45,7 @@ func TestTerminalRun(t *testing.T) {
 		want           outcome // its stderr is a part of what is printed
 	}{
 		"spare answers are ignored":       {"critical Ship --answer yes --answer no", "", outcome{"Shipped\n", "Approved by", 0}},
-		"answers are taken in order":      {"twice Ship --answer right --answer 1", "", outcome{"Shipped\n", "answered: Right", 0}},
+		"answers are taken in order":      {"pair Ship --answer right --answer 1", "", outcome{"Shipped\n", "answered: Right", 0}},
 		"feedback is any text":            {"feedback Ask --answer yes", "", outcome{"Noted: yes\n", "Thoughts?", 0}},
 		"stdin is asked until it answers": {"critical Ship", "perhaps\napprove\n", outcome{"Shipped\n", "Choose from", 0}},
 		"an answer must fit":              {"critical Ship --answer perhaps", "", outcome{"", `"perhaps" is no answer to "Go ahead?"`, 2}},

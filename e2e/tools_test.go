@@ -17,7 +17,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"towel/adapters/slack/slacktest"
 	"towel/internal/fakechat"
 	"towel/internal/fakemcp"
 	"towel/internal/fakemodel"
@@ -30,7 +29,7 @@ func init() { fakemcp.ServeIfAsked() }
 // to make, and then reports what came back.
 func newToolWorld(t *testing.T, files map[string]string, env ...string) *toolWorld {
 	t.Helper()
-	w := &toolWorld{world: newWorld(t, slacktest.New(t, slacktest.HTTP), files, env...)}
+	w := &toolWorld{world: newSlackWorld(t, files, env...)}
 	w.model.Handle(func(_ context.Context, r fakemodel.Request) fakemodel.Reply {
 		if last := r.Last(); last.Role == "tool" {
 			w.result.Store(&last.Text)
@@ -60,11 +59,6 @@ func (w *toolWorld) returned(th thread) string {
 	w.t.Helper()
 	th.await("The call is over.")
 	return *w.result.Load()
-}
-
-func (h *home) contents(name string) string {
-	data, _ := os.ReadFile(filepath.Join(h.dir, name)) // absent until a tool writes it
-	return string(data)
 }
 
 func listenOnLoopback(t *testing.T, handler http.Handler) *httptest.Server {
@@ -112,11 +106,11 @@ func TestCrashDuringAToolGivesACardAndNoSecondCall(t *testing.T) {
 		"deploy.sh": "#!/bin/sh\necho started >>calls\nwhile echo working; do sleep 0.1; done\n",
 	})
 	th := w.prompt("Deploy.", "deploy", nil)
-	eventually(t, "the tool has started", func() bool { return w.contents("calls") != "" })
+	eventually(t, "the tool has started", func() bool { return w.read("calls") != "" })
 	w.restart()
 	th.click(th.awaitCard("Run it again"), "It took effect; go on")
 	require.Contains(t, w.returned(th), "interrupted")
-	require.Equal(t, "started\n", w.contents("calls"))
+	require.Equal(t, "started\n", w.read("calls"))
 }
 
 func TestApprovalDoesNotCarryOverToAChangedTool(t *testing.T) {
@@ -205,8 +199,7 @@ func TestDocumentIsUnreadableFromAnotherChannel(t *testing.T) {
 	plan := map[string]string{"path": "plan.md"}
 	th := w.prompt("//run ford Write the plan.", "doc_write", map[string]string{"path": "plan.md", "text": "Launch on Friday."})
 	require.Equal(t, "Saved plan.md as version 1.", w.returned(th))
-	offered := awaitMessage(t, w.chat, "a file", th.messages, func(m fakechat.Message) bool { return len(m.Files) > 0 })
-	require.Equal(t, "Launch on Friday.", string(offered.Files[0].Data))
+	require.Equal(t, "Launch on Friday.", string(th.awaitFile().Data))
 
 	w.restart()
 	require.Equal(t, "Launch on Friday.", w.returned(w.prompt("Read it.", "doc_read", plan)))
@@ -250,9 +243,9 @@ phases:
 
 	th := w.mention("//run ship now")
 	card := th.awaitOpenCard("Ship it?")
-	require.Empty(t, w.contents("calls"))
+	require.Empty(t, w.read("calls"))
 	th.click(card, "Approve")
-	eventually(t, "the plan's own step has run", func() bool { return w.contents("calls") == "deployed\n" })
+	eventually(t, "the plan's own step has run", func() bool { return w.read("calls") == "deployed\n" })
 }
 
 func TestOperatorsToolNeedsAGrantWhereMembersOnlyTalk(t *testing.T) {
@@ -268,13 +261,7 @@ func TestWorkerAsksAPersonAndUsesTheShell(t *testing.T) {
 	t.Parallel()
 	w := newToolWorld(t, map[string]string{"towel.yaml": "shell: {unsandboxed: true}"})
 	th := w.prompt("//run ford Paint it.", "ask_person", map[string]string{"question": "Which colour?"})
-	th.click(th.awaitCard("Answer"), "Answer")
-	var fields []string
-	eventually(t, "the form is open", func() (open bool) {
-		fields, open = w.chat.Form(w.requester)
-		return open
-	})
-	w.chat.Submit(w.requester, map[string]string{fields[0]: "Blue."})
+	th.fill(th.awaitCard("Answer"), "Answer", "Blue.")
 	require.Equal(t, "Blue.", w.returned(th))
 
 	th = w.prompt("//run ford Look around.", "shell", map[string]string{"command": "pwd"})
@@ -320,6 +307,6 @@ func TestCheckStartsNoMCPServerAndDoctorDoes(t *testing.T) {
 	checked := h.towel("", "check")
 	require.Zero(t, checked.code, checked.stdout)
 	require.Contains(t, checked.stdout, `helper.yaml:2:32: warning: no tool matches "web_fech"; did you mean "web_fetch"?`)
-	require.Empty(t, h.contents("starts"))
+	require.Empty(t, h.read("starts"))
 	require.Contains(t, h.towel("", "doctor").stdout, `did you mean "notes__note"?`)
 }

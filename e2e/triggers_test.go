@@ -1,11 +1,7 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
-	"io/fs"
-	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -160,7 +156,7 @@ var triggerScenes = map[string]func(*testing.T, *pipeline){
 	},
 
 	"a hook spends only its own budget": func(_ *testing.T, p *pipeline) {
-		p.deliver("frugal", `{"text": "Why?"}`)
+		p.deliver("frugal", alertsSecret, `{"text": "Why?"}`)
 		p.opened(1).await("hooks.frugal.budget")
 	},
 }
@@ -251,11 +247,9 @@ func newPipelineIn(t *testing.T, chat fakechat.Platform, store string, channel f
 		world:     &world{model: fakemodel.New(t), channel: chat.AddChannel(channel), requester: chat.AddUser(fakechat.User{Name: "requester"})},
 		approvers: []string{chat.AddUser(fakechat.User{Name: "first approver"}), chat.AddUser(fakechat.User{Name: "second approver"})},
 	}
-	files, example := map[string]string{"strategies/triage.yaml": triagePlan}, os.DirFS("../examples/deploy")
+	files := map[string]string{"strategies/triage.yaml": triagePlan}
 	for _, name := range []string{"towel.yaml", "ops.sh", "deploy.sh", "strategies/release.yaml"} {
-		text, err := fs.ReadFile(example, name)
-		require.NoError(t, err)
-		files[name] = string(text)
+		files[name] = readText(t, "../examples/deploy/"+name)
 	}
 	ids := strings.NewReplacer("CHANNEL_ID", p.channel, "[lead, oncall]", "["+p.requester+", "+strings.Join(p.approvers, ", ")+"]")
 	files["towel.yaml"] = ids.Replace(files["towel.yaml"] + alertsHook)
@@ -270,42 +264,21 @@ func newPipelineIn(t *testing.T, chat fakechat.Platform, store string, channel f
 
 // operations lists what the example's tools have been asked to do.
 func (p *pipeline) operations() string {
-	log, err := os.ReadFile(filepath.Join(p.dir, "operations"))
-	require.NoError(p.t, err)
-	return strings.Join(strings.Fields(string(log)), " ")
+	return strings.Join(strings.Fields(p.read("operations")), " ")
 }
 
-func (p *pipeline) roots() []fakechat.Message { return p.chat.Thread(p.channel, "") }
+func (p *pipeline) roots() []fakechat.Message { return p.inChannel().messages() }
 
 // opened returns the channel's nth thread, as the requester sees it.
 func (p *pipeline) opened(n int) thread {
 	eventually(p.t, "a thread is opened", func() bool { return len(p.roots()) >= n })
-	return thread{p.t, p.chat, p.channel, p.roots()[n-1].ID, p.requester}
+	return p.inChannel().under(p.roots()[n-1].ID)
 }
 
-func (p *pipeline) addSetting(line string) {
-	text, err := os.ReadFile(filepath.Join(p.dir, "towel.yaml"))
-	require.NoError(p.t, err)
-	p.write("towel.yaml", string(text)+line+"\n")
-}
+func (p *pipeline) addSetting(line string) { p.write("towel.yaml", p.read("towel.yaml")+line+"\n") }
 
 func (p *pipeline) alert(status, service string) string {
-	return p.deliver("alerts", fmt.Sprintf(`{"status": %q, "groupKey": "{}:%s", "commonLabels": {"service": %[2]q}}`, status, service))
-}
-
-// deliver returns what the hook did.
-func (p *pipeline) deliver(hook, body string) string {
-	request, err := http.NewRequest(http.MethodPost, p.url()+"/hooks/"+hook, strings.NewReader(body))
-	require.NoError(p.t, err)
-	request.Header.Set("Authorization", "Bearer "+alertsSecret)
-	request.Close = true // a restart breaks idle connections
-	response, err := http.DefaultClient.Do(request)
-	require.NoError(p.t, err)
-	defer response.Body.Close()
-	var answer struct{ Action, Error string }
-	require.NoError(p.t, json.NewDecoder(response.Body).Decode(&answer))
-	require.Empty(p.t, answer.Error)
-	return answer.Action
+	return p.deliver("alerts", alertsSecret, fmt.Sprintf(`{"status": %q, "groupKey": "{}:%s", "commonLabels": {"service": %[2]q}}`, status, service))
 }
 
 // ciJob is a run of deploy.sh.

@@ -9,16 +9,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"towel/adapters/slack/slacktest"
 	"towel/internal/fakemodel"
 )
 
 const councilConclusion = "The conclusion."
-
-func newCouncilWorld(t *testing.T, files map[string]string) *world {
-	t.Parallel()
-	return newWorld(t, slacktest.New(t, slacktest.HTTP), files)
-}
 
 // councilRole returns the role of the head that made a request, or "".
 func councilRole(r fakemodel.Request) string {
@@ -55,12 +49,13 @@ func hangSkeptic(w *world) *atomic.Bool {
 }
 
 func TestZaphodAsksTenHeadsAtOnce(t *testing.T) {
+	t.Parallel()
 	const heads = 10
 	recipe := "engine: zaphod\nparams:\n  pattern: council\n  heads:\n"
 	for i := range heads {
 		recipe += fmt.Sprintf("    - { name: head%d, recipe: council-member, persona: A view. }\n", i)
 	}
-	w := newCouncilWorld(t, map[string]string{"recipes/ten.yaml": recipe})
+	w := newSlackWorld(t, map[string]string{"recipes/ten.yaml": recipe})
 	var arrived atomic.Int32
 	allArrived := make(chan struct{})
 	w.model.Handle(func(ctx context.Context, r fakemodel.Request) fakemodel.Reply {
@@ -93,7 +88,8 @@ func TestZaphodAsksTenHeadsAtOnce(t *testing.T) {
 }
 
 func TestZaphodDebatesUntilConsensus(t *testing.T) {
-	w := newCouncilWorld(t, nil)
+	t.Parallel()
+	w := newSlackWorld(t, nil)
 	w.model.Handle(func(_ context.Context, r fakemodel.Request) fakemodel.Reply {
 		if r.Schema != nil {
 			return fakemodel.Reply{Text: fmt.Sprintf(`{"reason": "As they say.", "consensus": %t}`, strings.Contains(r.Text(), "View 2"))}
@@ -108,7 +104,8 @@ func TestZaphodDebatesUntilConsensus(t *testing.T) {
 }
 
 func TestZaphodStandingCouncilRemembersAcrossARestart(t *testing.T) {
-	w := newCouncilWorld(t, nil)
+	t.Parallel()
+	w := newSlackWorld(t, nil)
 	hangSkeptic(w).Store(false)
 	th := w.mention("//chat council-chat")
 	th.await("Optimist, Skeptic, Pragmatist")
@@ -126,7 +123,8 @@ func TestZaphodStandingCouncilRemembersAcrossARestart(t *testing.T) {
 }
 
 func TestZaphodAnswersAndConcludesWhileAHeadHangs(t *testing.T) {
-	w := newCouncilWorld(t, nil)
+	t.Parallel()
+	w := newSlackWorld(t, nil)
 	hangSkeptic(w)
 	th := w.mention("//council Replace the queue?")
 	th.await("View 1 of Optimist.")
@@ -142,7 +140,8 @@ func TestZaphodAnswersAndConcludesWhileAHeadHangs(t *testing.T) {
 }
 
 func TestZaphodRepeatsOnlyUnfinishedHeadsAfterAKill(t *testing.T) {
-	w := newCouncilWorld(t, nil)
+	t.Parallel()
+	w := newSlackWorld(t, nil)
 	hangs := hangSkeptic(w)
 	th := w.mention("//council Replace the queue?")
 	th.await("View 1 of Optimist.")
