@@ -84,7 +84,7 @@ func (c Config) CheckNames(isBuiltIn func(name string) bool) (problems diag.List
 
 // validName is what every provider accepts. Two underscores are kept for
 // parting a server's name from its tool's.
-var validName = regexp.MustCompile(`^[A-Za-z](_?[A-Za-z0-9-]){0,63}$`)
+var validName = regexp.MustCompile(`^[A-Za-z](_?[A-Za-z0-9-])*$`)
 
 // entries returns the fields of a section that maps names to definitions.
 func entries(n *yamldoc.Node, what string, problems *diag.List) []yamldoc.Field {

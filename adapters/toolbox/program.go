@@ -66,6 +66,9 @@ func (p program) check(at diag.Pos, problems *diag.List) {
 }
 
 func runsNextWord(words []template) bool {
+	if last := len(words) - 1; last > 0 && words[last].literal() == "--" {
+		words = words[:last] // it ends the options, and the script is still to come
+	}
 	is := func(pattern, text string) bool { return regexp.MustCompile(`^(` + pattern + `)$`).MatchString(text) }
 	for name, option := range interpreters {
 		named := func(word template) bool { return is(name, strings.TrimSuffix(filepath.Base(word.literal()), ".exe")) }

@@ -63,6 +63,9 @@ func (all *servers) DecodeYAML(n *yamldoc.Node, problems *diag.List) {
 		s.program.check(field.Pos, problems)
 		checkReferences(templates, nil, problems)
 		checkPolicy(s.ToolPolicy, field.Value, field.Pos, problems)
+		for _, glob := range s.Only {
+			checkGlob(glob, field.Value.Get("only").Pos, problems)
+		}
 		s.readRules(problems)
 	}
 }
@@ -78,9 +81,7 @@ func (s *server) readRules(problems *diag.List) {
 		var own port.ToolPolicy
 		field.Value.Decode(&own, problems)
 		checkPolicy(own, field.Value, field.Pos, problems)
-		if _, err := path.Match(field.Key, ""); err != nil {
-			problems.Errorf(field.Pos, "%q is no valid glob; close its [", field.Key)
-		}
+		checkGlob(field.Key, field.Pos, problems)
 		r := rule{field.Key, s.ToolPolicy}
 		// Approvers that are named for a tool must be asked.
 		if own.Restricts() {
@@ -91,11 +92,17 @@ func (s *server) readRules(problems *diag.List) {
 	}
 }
 
+func checkGlob(glob string, at diag.Pos, problems *diag.List) {
+	if _, err := path.Match(glob, ""); err != nil {
+		problems.Errorf(at, "%q is no valid glob; close its [", glob)
+	}
+}
+
 // policy implements mcp.Config.Policy. The first rule that matches decides, and
 // then the server's own hint counts for nothing.
 func (s *server) policy(tool string, hintsReadOnly bool) (policy port.ToolPolicy, wanted bool) {
 	matches := func(glob string) bool {
-		matched, _ := path.Match(glob, tool) // a malformed glob matches nothing
+		matched, _ := path.Match(glob, tool) // the globs have been checked
 		return matched
 	}
 	if i := slices.IndexFunc(s.rules, func(r rule) bool { return matches(r.glob) }); i >= 0 {

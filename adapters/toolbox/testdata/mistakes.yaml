@@ -17,9 +17,11 @@ tools:
   suffix: { http: { url: "${env.BASE}${args.path}" }, args: { path: string } }
   bare: { http: { url: example.com, headers: { Authorization: "Bearer ${TOKEN}" } } }
   nowhere: { http: { method: POST }, dir: /srv }
+  late: { command: [sh, -c, --, "${args.text}"], args: { text: string } }
 mcp:
   both: { command: [server], url: "https://example.com" }
   arguments: { command: [server, "${args.x}"], headers: { A: b } }
   listed: { command: [server], tools: [read] }
+  unclosed: { command: [server], only: ["read_[a"] }
 shell: true
 webFetch: { allow: ["a*.example.com"], privateAddresses: [intranet] }
