@@ -94,7 +94,9 @@ func (t *Terminal) Run(ctx context.Context, bot port.Bot, atRest func(context.Co
 	if ctx.Err() != nil && !c.ended() {
 		err = errors.Join(c.stop(ctx), errors.New("the run was interrupted"))
 	}
-	if c.ended() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.ending != nil {
 		return *t.ending, nil
 	}
 	return port.Message{}, err

@@ -19,10 +19,8 @@ type question struct {
 	write port.Button
 }
 
-func isCard(m port.Message) bool { return m.Tone == port.Question || m.Tone == port.Urgent }
-
 func questionIn(m port.Message) *question {
-	q := &question{title: m.Title, buttons: slices.Concat(m.Choices, m.Buttons), card: isCard(m)}
+	q := &question{title: m.Title, buttons: slices.Concat(m.Choices, m.Buttons), card: m.Tone.Asks()}
 	asks := false
 	for _, button := range q.buttons {
 		var action string

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
 	"golang.org/x/term"
@@ -57,6 +58,7 @@ func (s *screen) preview(text string) {
 		fmt.Fprintf(s.out, "\x1b[%dF\x1b[J", s.previewRows)
 	}
 	width, height := s.size()
+	text = text[max(len(text)-utf8.UTFMax*width*height, 0):] // no more can fit, so a long draft costs no more
 	rows := wrap(inert(markdown.PlainText(text)), width-1)
 	rows = rows[max(len(rows)-height+1, 0):]
 	if s.previewRows = len(rows); len(rows) > 0 {

@@ -92,10 +92,10 @@ func (t *Terminal) Edit(_ context.Context, _ port.Place, id, _ string, m port.Me
 	switch {
 	case m.Tone == port.Aside && m.Title != "":
 		t.showProgress(before.Steps, m.Steps)
-	case isCard(before) && !isCard(m):
-		t.screen.print(t.screen.style.verdict(m))
-	case isCard(before):
-		t.questions = append(t.questions, questionIn(m))
+	case before.Tone.Asks():
+		if m.Tone.Asks() {
+			t.questions = append(t.questions, questionIn(m))
+		}
 		t.screen.print(t.screen.style.verdict(m))
 	case m.Ending != nil && t.resultApart:
 		t.ending = &m
