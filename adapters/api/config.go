@@ -106,14 +106,15 @@ func (h *hook) quiet() time.Duration { return time.Duration(h.QuietHours.or(24))
 // named is a section that maps names to definitions.
 type named[T any] map[string]T
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,63}$`)
+var validName = regexp.MustCompile(`^[A-Za-z0-9][\w-]*$`)
 
 // DecodeYAML implements yamldoc.Decoder.
 func (all *named[T]) DecodeYAML(n *yamldoc.Node, problems *diag.List) {
+	const longestName = 64
 	n.Decode((*map[string]T)(all), problems)
 	for _, field := range n.Fields {
-		if !validName.MatchString(field.Key) {
-			problems.Errorf(field.Pos, "%.70q cannot be a name; use up to 64 letters, digits, - and _", field.Key)
+		if !validName.MatchString(field.Key) || len(field.Key) > longestName {
+			problems.Errorf(field.Pos, "%.70q cannot be a name; use up to %d letters, digits, - and _", field.Key, longestName)
 		} else if field.Value.Is(yamldoc.Null) {
 			problems.Errorf(field.Pos, "%s has no settings; define it or remove it", field.Key)
 		}
