@@ -90,7 +90,7 @@ func newRig(t *testing.T, files fs.FS) *rig {
 		operators("wipe", "Empties a database.", port.ToolPolicy{OnlyFrom: []string{"reset"}}),
 	)
 	r.Sim = sim.Over(l, r.tools)
-	r.Reloads, r.shelf = true, documents.In(db, r.Session().Place)
+	r.Env.Documents, r.shelf = documents.Offers{Store: db}, documents.In(db, r.Session().Place)
 	return r
 }
 
