@@ -136,7 +136,9 @@ func TestOneRejectionRejectsAndDelegationGetsRoundNothing(t *testing.T) {
 		lead, deputy, manager := th.as(tm.lead), th.as(tm.deputy), th.as(tm.manager)
 		lead.mention("//delegate <@" + tm.requester + ">")
 		lead.awaitPrivate("cannot go to them")
-		lead.mention("//delegate <@" + tm.manager + ">")
+		lead.mention("//delegate <@" + tm.chat.AddUser(fakechat.User{Name: "outsider", Outsider: true}) + ">")
+		lead.awaitPrivate("cannot use me here")
+		lead.mention("//delegate <@" + tm.manager + ">") // so the say is still the lead's
 		require.Equal(t, []string{tm.manager}, th.await("Waiting for you").Pinged)
 		lead.click(card, "Approve")
 		lead.awaitPrivate("handed that card on")
