@@ -152,7 +152,7 @@ func (c *Client) Slash(channelID, userID, text string) {
 // Click implements fakechat.Platform. On a card that has lost its buttons, it
 // approves, as a page that is behind would.
 func (c *Client) Click(userID string, m fakechat.Message, label string) {
-	for _, p := range c.read(m.Thread).Items {
+	for _, p := range c.lastSeen(m.Thread).Items {
 		if p.ID != m.ID {
 			continue
 		}
@@ -200,11 +200,15 @@ func (c *Client) send(path string, a act) (thread string) {
 	return receipt.Thread
 }
 
+func (c *Client) lastSeen(thread string) threadView {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.seen[thread]
+}
+
 // read asks only for what has changed since it last read the thread.
 func (c *Client) read(thread string) (view threadView) {
-	c.mu.Lock()
-	seen := c.seen[thread]
-	c.mu.Unlock()
+	seen := c.lastSeen(thread)
 	if assert.NoError(c.t, c.Call(fmt.Sprintf("threads/%s?since=%d", thread, seen.Changes), nil, &view)); view.Partial {
 		all := slices.Concat(view.Items, seen.Items)
 		slices.SortStableFunc(all, func(a, b post) int { return strings.Compare(a.ID, b.ID) })
