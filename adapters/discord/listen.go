@@ -30,7 +30,7 @@ type listener struct {
 	notedDMs *cache.Expiring[string, struct{}]
 }
 
-// Listen feeds a bot until ctx ends, or until Discord refuses for good or never answers.
+// Listen feeds a bot until ctx ends, or until Discord refuses for good.
 func (a *Adapter) Listen(ctx context.Context, bot port.Bot) error {
 	if a.config.Store == nil {
 		return errors.New("discord: Listen needs Config.Store")

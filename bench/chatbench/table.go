@@ -34,13 +34,14 @@ type row struct {
 type goal func(s sitting, ours float64, peers []float64) (verdict string, met bool)
 
 func rate(f figures) float64   { return f.RunsPerSecond }
+func resume(f figures) float64 { return f.Resume }
 func memory(f figures) float64 { return f.EndMiB }
 
 var rows = []row{
 	{"Waterfalls a second, 64 at once", waterfalls, rate, towel, bothPeers, timesTheBest(3)},
 	{"Chat turns a second, 64 at once", chats, rate, towel, bothPeers, timesTheBest(3)},
 	{"Waterfalls a second, Towel on Redis", waterfalls, rate, towelOnRedis, bothPeers, timesTheBest(2)},
-	{"Click to next model call, p50 ms", clicks, func(f figures) float64 { return f.Resume }, towel, bothPeers, shareOfTheLeast(0.5)},
+	{"Click to next model call, p50 ms", clicks, resume, towel, bothPeers, shareOfTheLeast(0.5)},
 	{"Council of 7 on a 200 ms model, ms", councils, func(f figures) float64 { return f.Run }, towel, []contender{nodePeer}, atMost(412)},
 	{"MiB with 10,000 runs waiting", waiting, memory, towel, bothPeers, shareOfTheLeast(0.25)},
 	{"MiB with 100,000 runs waiting", crowd, memory, towel, nil, within(1.25, "MiB with 10,000", waiting, memory)},
@@ -48,6 +49,9 @@ var rows = []row{
 		"Start to ready with 100,000 waiting, ms", crowd, func(f figures) float64 { return f.FullStart }, towel, nil,
 		within(2, "ms with an empty store", crowd, func(f figures) float64 { return f.EmptyStart }),
 	},
+	{"Waterfalls a second, with budgets", waterfalls, rate, towelOnBudget, bothPeers, timesTheBest(3)},
+	{"Chat turns a second, with budgets", chats, rate, towelOnBudget, bothPeers, timesTheBest(3)},
+	{"Click to next model call, with budgets", clicks, resume, towelOnBudget, bothPeers, shareOfTheLeast(0.5)},
 }
 
 func timesTheBest(factor float64) goal {

@@ -90,17 +90,17 @@ func (c *Caller) Prepare(s *session.Session, w *session.Work) func(context.Conte
 		converses: w.Model.Stream && s.Run(w.Run).Turn, reserved: w.Reserved,
 	}
 	return func(ctx context.Context, draft func(string)) session.Outcome {
-		if call.draft = draft; err != nil {
-			return session.Outcome{Event: call.unmade(err)}
-		}
-		lane := c.Catalog.slots.take(ctx, call.channel)
-		if lane == nil {
-			return session.Outcome{Event: call.unmade(ctx.Err())}
-		}
-		defer c.Catalog.slots.give(lane)
 		if err := charge.Reserve(ctx); err != nil {
 			return session.Outcome{Event: engines.ModelFailed{Key: call.key, Reason: port.FailureOf(err).Reason}}
 		}
+		if call.draft = draft; err != nil {
+			return session.Outcome{Event: call.unmade(err), Writes: charge.Settle(session.Spend{})}
+		}
+		lane := c.Catalog.slots.take(ctx, call.channel)
+		if lane == nil {
+			return session.Outcome{Event: call.unmade(ctx.Err()), Writes: charge.Settle(session.Spend{})}
+		}
+		defer c.Catalog.slots.give(lane)
 		began := time.Now()
 		event := call.ask(ctx)
 		return session.Outcome{Event: event, Spent: call.spent, Writes: charge.Settle(call.spent), Model: call.model, Took: time.Since(began)}
@@ -113,7 +113,8 @@ func (c *call) unmade(why error) engines.Event {
 
 // ask goes down the chain until a model answers.
 func (c *call) ask(ctx context.Context) engines.Event {
-	if err := c.attach(ctx, c.Files, c.session); err != nil {
+	read := func(file engines.File) ([]byte, error) { return c.Files.Get(ctx, session.FileKey(c.session, file)) }
+	if err := c.attach(read); err != nil {
 		c.Log.Error("cannot read an attachment", "run", c.run, "error", err)
 		return c.unmade(errors.New("an attachment could not be read from the store"))
 	}

@@ -95,6 +95,9 @@ func (c *scene) play(t *testing.T) *scene {
 		}
 		thread := c.start(t)
 		s, w := thread.Session(), thread.Calls()[0]
+		for name, content := range c.files { // the estimate is made in the step that brings them
+			s.Write(store.Batch{Put: []store.Record{{Key: store.Key{Scope: s.ID, Name: name}, Value: []byte(content)}}})
+		}
 		if c.adjust != nil {
 			c.adjust(s, w)
 		}

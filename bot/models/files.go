@@ -1,15 +1,12 @@
 package models
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	"towel/bot/session"
 	"towel/engines"
 	"towel/internal/markdown"
-	"towel/store"
 )
 
 const (
@@ -33,13 +30,13 @@ func fileTokens(file engines.File) int {
 
 // attach puts text files into their messages and loads the other files, newest
 // first. The model is told of whatever it does not get.
-func (q *question) attach(ctx context.Context, files store.Reader, sessionID string) error {
+func (q *question) attach(read func(engines.File) ([]byte, error)) error {
 	// At about three bytes a token, one file takes at most a third of the window.
 	room, textRoom := mostFileBytes, int(min(mostText, q.chain[0].window()))
 	for i, m := range slices.Backward(q.Messages) {
 		var loaded []engines.File
 		for _, file := range m.Files {
-			data, err := files.Get(ctx, session.FileKey(sessionID, file))
+			data, err := read(file)
 			switch {
 			case err != nil:
 				return err

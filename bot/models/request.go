@@ -149,7 +149,7 @@ func (c *Caller) Estimate(s *session.Session, w *session.Work) (most session.Spe
 	if err != nil {
 		return most // the call will fail before it costs anything
 	}
-	session.Must(q.attach(s.Context(), c.Files, s.ID))
+	session.Must(q.attach(func(file engines.File) ([]byte, error) { return s.Attachment(file), nil }))
 	for _, model := range q.chain {
 		r, _ := q.requestFor(model) // likewise
 		cost := model.cost(port.Usage{Input: inputTokens(r), Output: int64(r.MaxTokens)})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"towel/bot/port"
 	"towel/bot/session"
 	"towel/internal/clock"
-	"towel/internal/codec"
 	"towel/internal/wait"
 	"towel/store"
 )
@@ -144,7 +142,7 @@ func (o *owner) strike() error {
 	if err != nil {
 		return err
 	}
-	return o.commit()
+	return o.commit(store.Batch{})
 }
 
 func (o *owner) setAside() {
@@ -208,7 +206,7 @@ func (o *owner) turn(mailed bool) error {
 	}
 	o.startSends()
 	if canWait := o.s.OnlyReceipts() && len(o.consumed) == 0 && !o.ticked && len(o.calls)+len(o.sending) > 0; !canWait {
-		if err := o.commit(); err != nil {
+		if err := o.commit(o.pool.Performer.Reservations(o.s, o.unstarted())); err != nil {
 			return err
 		}
 	}
@@ -222,86 +220,22 @@ func (o *owner) turn(mailed bool) error {
 	return nil
 }
 
-func (o *owner) takeMail(mailed bool) {
-	select {
-	case <-o.lease.Mailed():
-	default:
-		if !mailed {
-			return
-		}
-	}
-	mail, err := o.lease.Inbox(o.ctx, mailAtOnce)
-	session.Must(err)
-	for _, m := range mail {
-		var opened session.Mail
-		if err := codec.Decode(m.Value, &opened); err != nil {
-			panic(err)
-		}
-		if o.consumed = append(o.consumed, m.ID); !o.s.Take(opened) {
-			o.accept(opened.Inbound)
-		}
-	}
-}
-
-func (o *owner) takeInputs() {
-	o.pool.mu.Lock()
-	o.unacked, o.inputs = o.inputs, nil
-	o.pool.mu.Unlock()
-	for _, in := range o.unacked {
-		o.accept(in.Inbound)
-	}
-}
-
-func (o *owner) accept(in port.Inbound) {
-	if o.pool.Reception.Wants(o.s, in) {
-		o.s.Accept(in)
-	}
-}
-
-// handleArrivals keeps input in order, except that urgent input overtakes other
-// input that waits for a look-up, if there is a run for it to act on.
-func (o *owner) handleArrivals() {
-	blocked := false
-	for _, a := range slices.Clone(o.s.Arrivals) {
-		if blocked && (len(o.s.Runs) == 0 || !o.pool.Reception.Urgent(a.Inbound)) {
-			continue
-		}
-		switch handle := o.handlerOf(a); {
-		case handle != nil:
-			delete(o.looking, a)
-			o.s.Handle(a, handle)
-		case o.pool.Reception.Urgent(a.Inbound):
-			return
-		default:
-			blocked = true
-		}
-	}
-}
-
-func (o *owner) handlerOf(a *session.Arrival) Handler {
-	if handle, asked := o.looking[a]; asked {
-		return handle
-	}
-	handle, lookUp := o.pool.Reception.Prepare(o.s, a.Inbound)
-	if lookUp != nil {
-		put(&o.looking, a, nil)
-		o.spawn(func() func() {
-			handle := lookUp(o.ctx)
-			return func() { o.looking[a] = handle }
-		})
-	}
-	return handle
-}
-
 // commit keeps trying while the store is down, since the step holds results
-// that were paid for. Nothing is acknowledged meanwhile.
-func (o *owner) commit() error {
-	commit, changed := o.s.Changes()
-	if commit.Consumed = o.consumed; !changed && len(o.consumed) == 0 {
+// that were paid for. Nothing is acknowledged meanwhile. The optional writes
+// share its sync, and are left out if the store refuses them.
+func (o *owner) commit(optional store.Batch) error {
+	plain, changed := o.s.Changes()
+	if plain.Consumed = o.consumed; !changed && len(o.consumed) == 0 {
 		return nil
 	}
+	commit := plain
+	commit.Batch = plain.Plus(optional)
 	attempt := func() (struct{}, error) {
 		err := o.lease.Commit(o.ctx, commit)
+		if store.IsRefusal(err) {
+			commit = plain
+			err = o.lease.Commit(o.ctx, commit)
+		}
 		if errors.Is(err, store.ErrLeaseLost) {
 			err = backoff.Permanent(err)
 		}
@@ -333,7 +267,7 @@ func (o *owner) canLeave() bool {
 func (o *owner) handOver() error {
 	o.s.Strikes = -1
 	o.s.Touch()
-	return o.commit()
+	return o.commit(store.Batch{})
 }
 
 func put[K comparable, V any](m *map[K]V, key K, value V) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
+	"towel/engines"
 	"towel/internal/codec"
 	"towel/store"
 )
@@ -62,6 +63,15 @@ func (s *Session) get(name string) []byte {
 	data, err := s.env.Store.Get(s.ctx, s.key(name))
 	Must(err)
 	return data
+}
+
+// Attachment returns a file's content, also if this step has brought it, or nil.
+func (s *Session) Attachment(file engines.File) []byte {
+	key := FileKey(s.ID, file)
+	if i := slices.IndexFunc(s.batch.Put, func(r store.Record) bool { return r.Key == key }); i >= 0 {
+		return s.batch.Put[i].Value
+	}
+	return s.get(key.Name)
 }
 
 // records returns those with a prefix, from past a name on. It may leave out

@@ -6,9 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -46,31 +43,12 @@ func settleArgs(tool Tool, written json.RawMessage) (string, error) {
 			return "", err
 		}
 	}
-	if holdsVastNumber(args) {
-		return "", errors.New("a number has too many digits")
-	}
 	shape, err := schema.Compile(tool.Schema)
 	if err != nil {
 		return "", err
 	}
 	settled := encode(args)
 	return string(settled), shape.Validate(settled)
-}
-
-var vastExponent = regexp.MustCompile(`[eE][-+]?\d{4}`)
-
-// holdsVastNumber finds what the validator's exact arithmetic would choke on.
-func holdsVastNumber(value any) bool {
-	const mostDigits = 400
-	switch v := value.(type) {
-	case json.Number:
-		return len(v) > mostDigits || vastExponent.MatchString(string(v))
-	case []any:
-		return slices.ContainsFunc(v, holdsVastNumber)
-	case map[string]any:
-		return holdsVastNumber(slices.Collect(maps.Values(v)))
-	}
-	return false
 }
 
 // encode leaves <, > and & as they are, for the sake of whoever reads a card.
