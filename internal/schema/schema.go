@@ -3,9 +3,12 @@
 package schema
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,11 +57,29 @@ func (s *Schema) Validate(text []byte) error {
 	return plainly(s.compiled.Validate(value))
 }
 
-// decode reads numbers as float64. The validator's own decoder keeps one such as
-// 1e9999999, on which the validator then panics.
-func decode(text []byte) (value any, err error) {
-	err = json.Unmarshal(text, &value)
+// decode keeps every digit of a number, since some are identifiers.
+func decode(text []byte) (any, error) {
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	if err == nil && holdsVastNumber(value) {
+		err = errors.New("a number has too many digits")
+	}
 	return value, err
+}
+
+var vastExponent = regexp.MustCompile(`[eE][-+]?\d{4}`)
+
+// holdsVastNumber finds what the validator's exact arithmetic would choke on.
+func holdsVastNumber(value any) bool {
+	const mostDigits = 400
+	switch v := value.(type) {
+	case json.Number:
+		return len(v) > mostDigits || vastExponent.MatchString(string(v))
+	case []any:
+		return slices.ContainsFunc(v, holdsVastNumber)
+	case map[string]any:
+		return holdsVastNumber(slices.Collect(maps.Values(v)))
+	}
+	return false
 }
 
 // plainly drops the validator's first line, which only names the schema.
