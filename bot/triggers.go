@@ -11,10 +11,15 @@ import (
 	"towel/internal/clock"
 )
 
+// TriggeredID returns the id of the session that a key stands for in a channel.
+func TriggeredID(key string, place port.Place) string {
+	return session.NewID("trigger", place.Platform, place.Channel, key)
+}
+
 // Trigger stores a program's request in the session that a key stands for, and
 // returns that session's id. A *session.Refusal says why no run can start.
 func (b *Bot) Trigger(ctx context.Context, key string, in port.Inbound) (id string, err error) {
-	id = session.NewID("trigger", in.Place.Platform, in.Place.Channel, key)
+	id = TriggeredID(key, in.Place)
 	// What has begun stays begun, even if the library would now refuse it.
 	begun, err := b.Triggered(ctx, id)
 	if err == nil && begun.Run == "" && in.Trigger.Recipe != "" {

@@ -8,12 +8,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"towel/adapters/api"
@@ -49,7 +51,10 @@ type runtime struct {
 func (r *runtime) Trigger(_ context.Context, key string, in port.Inbound) (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	id := session.NewID(key)
+	if in.Trigger.Params["sha"] == "" {
+		return "", &session.Refusal{Reason: "release needs sha"}
+	}
+	id := bot.TriggeredID(key, in.Place)
 	for _, earlier := range r.inputs[id] {
 		if earlier.Key == in.Key {
 			return id, nil
@@ -206,6 +211,7 @@ func TestAKeyStartsOneRunForOneRequestOfOneToken(t *testing.T) {
 		start := func(secret, body string) answer {
 			return r.send("POST /api/runs", secret, body, "Idempotency-Key", "job 7")
 		}
+		require.Equal(r.t, http.StatusUnprocessableEntity, start(ciSecret, `{"recipe": "release", "params": {"sha": ""}}`).code)
 		first := start(ciSecret, release)
 		require.Equal(r.t, http.StatusAccepted, first.code)
 		require.Equal(r.t, first.ID, start(ciSecret, `{"params":{"sha":"4f2a9c1"},"channel":"slack:C1","recipe":"release"}`).ID)
@@ -217,6 +223,29 @@ func TestAKeyStartsOneRunForOneRequestOfOneToken(t *testing.T) {
 		r.send("POST /api/runs", ciSecret, release)
 		r.send("POST /api/runs", ciSecret, release)
 		require.Len(r.t, r.inputs, 4, "another token's key, or none, is another run")
+	})
+}
+
+func TestOfRequestsThatRaceForOneKeyOnlyTheAcceptedOneRuns(t *testing.T) {
+	withRig(t, twoTokens, func(r *rig) {
+		var senders sync.WaitGroup
+		for i := range 8 {
+			senders.Go(func() {
+				sha := strconv.Itoa(i)
+				if a := r.send("POST /api/runs", ciSecret, `{"recipe": "release", "params": {"sha": "`+sha+`"}}`, "Idempotency-Key", "job 7"); a.code != http.StatusConflict {
+					assert.Equal(r.t, sha, r.inputs[a.ID][0].Trigger.Params["sha"])
+				}
+			})
+		}
+		senders.Wait()
+		require.Len(r.t, r.inputs, 1)
+	})
+}
+
+func TestALongNumberKeepsItsDigits(t *testing.T) {
+	withRig(t, twoTokens, func(r *rig) {
+		a := r.send("POST /api/runs", ciSecret, `{"recipe": "release", "params": {"builds": [1234567890123456789, 7]}}`)
+		require.Equal(r.t, []any{"1234567890123456789", 7.0}, r.inputs[a.ID][0].Trigger.Params["builds"])
 	})
 }
 

@@ -101,6 +101,19 @@ func TestAThreadLastsUntilItIsOverOrQuiet(t *testing.T) {
 	})
 }
 
+func TestADeliveryThatComesAgainAfterItsThreadHasClosedCountsOnce(t *testing.T) {
+	withRig(t, alertsHook, func(r *rig) {
+		deliver := func(status, delivery string) string {
+			return r.send("POST /hooks/alerts", alertsSecret, fmt.Sprintf(`{"status": %q, "group": "g"}`, status), "Idempotency-Key", delivery).Action
+		}
+		require.Equal(r.t, "started", deliver("firing", "1"))
+		require.Equal(r.t, "closed", deliver("resolved", "2"))
+		require.Equal(r.t, "ignored", deliver("firing", "1"))
+		require.Equal(r.t, "started", deliver("firing", "3"))
+		require.Equal(r.t, "ignored", deliver("resolved", "2"))
+	})
+}
+
 func TestRetentionTakesTopicsThatAreOverAndNoThreadIsOpenedTwice(t *testing.T) {
 	withRig(t, alertsHook+"\n    quietHours: 100", func(r *rig) {
 		forgetAfter := func(d time.Duration) (topics int) {

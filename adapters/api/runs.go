@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"towel/bot"
 	"towel/bot/port"
 	"towel/bot/session"
 	"towel/engines"
@@ -31,7 +32,7 @@ type Request struct {
 	Recipe string `json:"recipe"`
 	// Channel may be left out if the token has only one.
 	Channel    string         `json:"channel,omitempty"`
-	Params     map[string]any `json:"params,omitempty"`
+	Params     yamldoc.Values `json:"params,omitempty"`
 	OnBehalfOf string         `json:"onBehalfOf,omitempty"`
 }
 
@@ -88,12 +89,17 @@ func (s *Server) startRun(r *http.Request, b *bearer) (Status, error) {
 	in := port.Inbound{Key: key, Place: place, Trigger: &port.Trigger{
 		Source: b.source, Recipe: request.Recipe, Params: request.Params, OnBehalfOf: request.OnBehalfOf, Approvers: b.approvers,
 	}}
-	id, err := s.Bot.Trigger(ctx, key, in)
+	id := bot.TriggeredID(key, place)
+	request.Channel = place.Channel
+	isFirst, err := s.keepReceipt(ctx, id, b, request)
 	if err != nil {
 		return Status{}, err
 	}
-	request.Channel = place.Channel
-	if err := s.keepReceipt(context.WithoutCancel(ctx), id, b, request); err != nil {
+	if _, err := s.Bot.Trigger(ctx, key, in); err != nil {
+		// Nothing was started, so the key is free for a corrected request.
+		if _, refused := errors.AsType[*session.Refusal](err); refused && isFirst {
+			err = cmp.Or(s.Store.Write(context.WithoutCancel(ctx), store.Batch{Put: []store.Record{{Key: receiptKey(id)}}}), err)
+		}
 		return Status{}, err
 	}
 	return s.status(ctx, id)
@@ -148,8 +154,8 @@ func (s *Server) checkPerson(ctx context.Context, place port.Place, id string) e
 	return nil
 }
 
-// receipt says whose a run is and what was asked for. It is there as soon as the
-// request is answered, which may be before any replica has taken the run up.
+// receipt says whose a run is and what was asked for. It is written first, so that
+// of two requests with one key only the one that it names can start a run.
 type receipt struct {
 	Source  string `json:"source"`
 	Request string `json:"request"` // a digest
@@ -160,18 +166,18 @@ func receiptKey(id string) store.Key { return store.Key{Scope: id, Name: "receip
 
 // keepReceipt refuses a key that was first used for another request, whose
 // result the caller would take for its own.
-func (s *Server) keepReceipt(ctx context.Context, id string, b *bearer, request Request) error {
+func (s *Server) keepReceipt(ctx context.Context, id string, b *bearer, request Request) (isFirst bool, _ error) {
 	canonical, _ := json.Marshal(request) // it came from JSON
 	key, ours := receiptKey(id), receipt{b.source, digest(canonical)}
 	err := s.Store.Write(ctx, store.Batch{Expect: []store.Record{{Key: key}}, Put: []store.Record{{Key: key, Value: codec.Encode(ours)}}})
 	if !errors.Is(err, store.ErrConflict) {
-		return err
+		return true, err
 	}
 	var first receipt
 	if _, err = s.read(ctx, key, &first); err == nil && first != ours {
-		return refuse(http.StatusConflict, "this idempotency key was used for a different request; use a new key")
+		err = refuse(http.StatusConflict, "this idempotency key was used for a different request; use a new key")
 	}
-	return err
+	return false, err
 }
 
 // read decodes a record if there is one, and returns it as it is stored.

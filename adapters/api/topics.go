@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
 	"towel/bot/port"
+	"towel/bot/session"
 	"towel/internal/codec"
 	"towel/store"
 )
@@ -29,7 +31,12 @@ type topic struct {
 	Threads int       `json:"threads"`
 	Open    string    `json:"open,omitempty"` // its session
 	Heard   time.Time `json:"heard"`
+	// Latest holds the last deliveries. A session knows only its own, so one that is
+	// sent again after its thread has closed would else open or close the next.
+	Latest []string `json:"latest,omitempty"`
 }
+
+const deliveriesKept = 32
 
 // join gives a delivery to a topic's open thread, or opens the next. Threads are
 // numbered, so that deliveries which race, on any replicas, open the same one.
@@ -42,11 +49,11 @@ func (s *Server) join(ctx context.Context, key store.Key, in port.Inbound, quiet
 	} else if err == nil && !closes {
 		err = s.lapse(ctx, &t, quiet)
 	}
-	answer := delivered{Action: joined}
+	answer, delivery := delivered{Action: joined}, session.NewID(in.Key)
 	switch {
 	case err != nil:
 		return delivered{}, err
-	case t.Open == "" && closes:
+	case t.Open == "" && closes, slices.Contains(t.Latest, delivery):
 		return delivered{Action: ignored}, nil
 	case t.Open == "":
 		answer.Action, t.Threads = started, t.Threads+1
@@ -54,6 +61,7 @@ func (s *Server) join(ctx context.Context, key store.Key, in port.Inbound, quiet
 	if answer.ID, err = s.Bot.Trigger(ctx, fmt.Sprintf("%s/%d", key.Name, t.Threads), in); err != nil {
 		return delivered{}, err
 	}
+	t.Latest = append(t.Latest[max(len(t.Latest)+1-deliveriesKept, 0):], delivery)
 	if t.Open, t.Heard = answer.ID, time.Now(); closes {
 		answer.Action, t.Open = closed, ""
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 
 	"github.com/bwmarrin/discordgo"
@@ -46,9 +45,7 @@ func failure(err error) error {
 	if err == nil {
 		return nil
 	}
-	if inURL, ok := errors.AsType[*url.Error](err); ok {
-		err = inURL.Err
-	}
+	err = port.WithoutURL(err)
 	if known, ok := errors.AsType[*port.Failure](err); ok {
 		return known
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os/exec"
 	"strings"
 	"sync"
@@ -14,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"towel/bot/port"
 	"towel/internal/wait"
 )
 
@@ -110,12 +110,7 @@ func (s *Server) live(ctx context.Context) (c *connection, err error) {
 }
 
 // plainly takes the address and any secret out of an error.
-func (s *Server) plainly(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err
-	}
-	return errors.New(s.Hide(err.Error()))
-}
+func (s *Server) plainly(err error) error { return errors.New(s.Hide(port.WithoutURL(err).Error())) }
 
 // lastWords keeps the end of a process's stderr, which says why it did not start.
 type lastWords struct {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 
 	"github.com/slack-go/slack"
 
@@ -54,10 +53,7 @@ func failure(err error) error {
 		}
 		return f
 	}
-	if request, ok := errors.AsType[*url.Error](err); ok {
-		err = request.Err // the URL of an upload is a credential
-	}
-	return &port.Failure{Reason: unreachable, Cause: err}
+	return &port.Failure{Reason: unreachable, Cause: port.WithoutURL(err)}
 }
 
 func refusal(refused slack.SlackErrorResponse) *port.Failure {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -140,7 +139,7 @@ func (r *request) build(ctx context.Context, v values) (*http.Request, error) {
 	}
 	request, err := http.NewRequestWithContext(ctx, string(cmp.Or(r.Method, usual)), address, bytes.NewReader(content))
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, port.WithoutURL(err)
 	}
 	query := url.Values{}
 	for name, value := range r.Query {
@@ -150,14 +149,6 @@ func (r *request) build(ctx context.Context, v values) (*http.Request, error) {
 	}
 	request.Header, request.URL.RawQuery = header, strings.Trim(request.URL.RawQuery+"&"+query.Encode(), "&")
 	return request, nil
-}
-
-// withoutURL drops the address from an error, as the operator may have written a key in it.
-func withoutURL(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
-	}
-	return err
 }
 
 // body is JSON whose strings are templates.
@@ -246,7 +237,7 @@ func (d *definition) runRequest(ctx context.Context, call port.ToolCall) (port.T
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return port.ToolResult{}, d.secrets.hideIn(withoutURL(err))
+		return port.ToolResult{}, d.secrets.hideIn(port.WithoutURL(err))
 	}
 	defer response.Body.Close()
 	var content output

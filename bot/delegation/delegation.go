@@ -17,6 +17,7 @@ import (
 	"towel/engines"
 	"towel/internal/codec"
 	"towel/internal/prose"
+	"towel/internal/yamldoc"
 	"towel/recipes"
 )
 
@@ -24,7 +25,7 @@ import (
 type call struct {
 	Recipe   string         `json:"recipe"`
 	Goal     string         `json:"goal"`
-	Params   map[string]any `json:"params"`
+	Params   yamldoc.Values `json:"params"`
 	Continue bool           `json:"continue"`
 	Run      string         `json:"run"`
 	Text     string         `json:"text"`

@@ -2,6 +2,7 @@ package port
 
 import (
 	"errors"
+	"net/url"
 	"time"
 )
 
@@ -46,4 +47,12 @@ func FailureOf(err error) *Failure {
 		return failure
 	}
 	return &Failure{Reason: "the service could not be reached", Cause: err}
+}
+
+// WithoutURL drops the address from the error of a request, since it may hold a secret.
+func WithoutURL(err error) error {
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return request.Err
+	}
+	return err
 }

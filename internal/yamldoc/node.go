@@ -3,6 +3,7 @@
 package yamldoc
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -136,6 +137,11 @@ func From(value any) *Node {
 		return &Node{Kind: Bool, Text: strconv.FormatBool(v)}
 	case float64:
 		return &Node{Kind: Number, Text: strconv.FormatFloat(v, 'f', -1, 64)}
+	case json.Number:
+		if jsonNumber.MatchString(v.String()) {
+			return &Node{Kind: Number, Text: v.String()}
+		}
+		return From(v.String())
 	case string:
 		return &Node{Kind: String, Text: v}
 	case []any:
@@ -160,6 +166,20 @@ func From(value any) *Node {
 		panic(fmt.Errorf("%T is not plain data: %w", value, err))
 	}
 	return From(plain)
+}
+
+// Values is a mapping of plain data. Read from JSON, it keeps a number that is too
+// long for a float64 as text, as a file does.
+type Values map[string]any
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Values) UnmarshalJSON(data []byte) error {
+	var exact map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	err := decoder.Decode(&exact)
+	*v = From(exact).Value().(map[string]any)
+	return err
 }
 
 // Fold normalises an enumerated value: case is ignored, and - equals _.
