@@ -168,7 +168,7 @@ func (c *compiler) tool(call *ToolCall) *ToolCall {
 		return nil
 	}
 	if yamldoc.CheckMap("args", call.Args.Node, &c.List); call.Name.Value == shellTool {
-		call.Args.separateCommand()
+		call.Args.separateCommand(&c.List)
 	}
 	c.plan.Tools = append(c.plan.Tools, call)
 	return call

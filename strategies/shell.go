@@ -1,10 +1,14 @@
 package strategies
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
+	"towel/internal/diag"
 	"towel/internal/yamldoc"
 )
 
@@ -12,7 +16,7 @@ const shellTool = "shell"
 
 // separateCommand moves the references in a shell call's command to its args,
 // so that the shell never parses a value.
-func (d *Data) separateCommand() {
+func (d *Data) separateCommand(problems *diag.List) {
 	written := d.Node.Get("command")
 	text := d.texts[written]
 	if len(text.Refs) == 0 {
@@ -22,44 +26,78 @@ func (d *Data) separateCommand() {
 	if given := d.Node.Get("args"); given != nil {
 		args.Items = slices.Clone(given.Items)
 	}
-	var command strings.Builder
-	var quote rune
-	for i, ref := range text.Refs {
-		arg := &yamldoc.Node{Kind: yamldoc.String}
-		args.Items, quote = append(args.Items, arg), quoteAfter(quote, text.between[i], i == 0)
-		d.texts[arg] = Text{Refs: []*Ref{ref}, between: []string{"", ""}, alwaysText: true}
-		command.WriteString(text.between[i])
-		fmt.Fprintf(&command, expansions[quote], len(args.Items))
+	command, err := commandReading(text.between, len(args.Items)+1)
+	if err != nil {
+		problems.Errorf(written.Pos, "in the command, %v", err)
 	}
-	command.WriteString(text.between[len(text.Refs)])
+	for _, ref := range text.Refs {
+		arg := &yamldoc.Node{Kind: yamldoc.String}
+		args.Items, d.texts[arg] = append(args.Items, arg), Text{Refs: []*Ref{ref}, between: []string{"", ""}, alwaysText: true}
+	}
 	d.Node = d.Node.With(&yamldoc.Node{Kind: yamldoc.Map, Fields: []yamldoc.Field{
-		{Key: "command", Value: yamldoc.From(command.String())}, {Key: "args", Value: args},
+		{Key: "command", Value: yamldoc.From(command)}, {Key: "args", Value: args},
 	}})
 }
 
-// expansions yield an argument as one word, by the quote or comment that is open.
-var expansions = map[rune]string{0: `"${%d}"`, '#': `${%d}`, '"': `${%d}`, '\'': `'"${%d}"'`}
+// standIn takes a reference's place while a command is parsed.
+const standIn = "${0}"
 
-// quoteAfter counts a comment as quoted by #, since an apostrophe there opens nothing.
-func quoteAfter(open rune, text string, startsWord bool) rune {
-	escaped := false
-	for _, r := range text {
-		separates := !escaped && strings.ContainsRune(" \t\n;&|(", r)
-		switch {
-		case open == '#':
-			if r == '\n' {
-				open = 0
-			}
-		case escaped:
-			escaped = false
-		case r == '\\' && open != '\'':
-			escaped = true
-		case r == open:
-			open = 0
-		case open == 0 && (r == '"' || r == '\'' || r == '#' && startsWord):
-			open = r
-		}
-		startsWord = separates
+// commandReading joins the pieces of a command with expansions of its arguments,
+// from the one numbered first on. Each yields its value whole, as the quotes around it need.
+func commandReading(pieces []string, first int) (string, error) {
+	parsed, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX), syntax.KeepComments(true)).Parse(strings.NewReader(strings.Join(pieces, standIn)), "")
+	if err != nil {
+		return "", err
 	}
-	return open
+	forms := expansionsIn(parsed)
+	command, offset := []byte(pieces[0]), len(pieces[0])
+	for i, piece := range pieces[1:] {
+		if forms[offset] == "" {
+			return "", errors.New("a reference cannot stand in $((…)), after a backslash, or in a here-document whose end is quoted; move it")
+		}
+		command, offset = append(fmt.Appendf(command, forms[offset], first+i), piece...), offset+len(standIn)+len(piece)
+	}
+	return string(command), nil
+}
+
+// expansionsIn returns, by offset, how an argument can be expanded there. The
+// outermost node that has a say decides.
+func expansionsIn(command syntax.Node) map[int]string {
+	forms := map[int]string{}
+	at := func(offset uint, form string) {
+		if _, decided := forms[int(offset)]; !decided {
+			forms[int(offset)] = form
+		}
+	}
+	throughout := func(node syntax.Node, form string) {
+		for offset := node.Pos().Offset(); offset < node.End().Offset(); offset++ {
+			at(offset, form)
+		}
+	}
+	quoted := func(parts []syntax.WordPart) {
+		for _, part := range parts {
+			if _, expands := part.(*syntax.ParamExp); expands {
+				at(part.Pos().Offset(), `${%d}`)
+			}
+		}
+	}
+	for node := range syntax.Preorder(command) {
+		switch n := node.(type) {
+		case *syntax.ArithmExp:
+			throughout(n, "") // some shells would run what a value holds
+		case *syntax.Comment:
+			throughout(n, `${%d}`)
+		case *syntax.SglQuoted:
+			throughout(n, `'"${%d}"'`)
+		case *syntax.DblQuoted:
+			quoted(n.Parts)
+		case *syntax.Redirect:
+			if n.Hdoc != nil {
+				quoted(n.Hdoc.Parts)
+			}
+		case *syntax.ParamExp:
+			at(n.Pos().Offset(), `"${%d}"`)
+		}
+	}
+	return forms
 }

@@ -68,10 +68,13 @@ func TestDurations(t *testing.T) {
 func TestAShellGetsEachValueAsOneUnparsedWord(t *testing.T) {
 	const value = `it's "two" $(echo words); *`
 	args := mustDecode[Data](t, map[string]any{
-		"command": "# Don't mind ${params.n}'s comment's quotes.\n" + `printf '%s|' "$1" ${params.x} "<${params.x}>" '<${params.x}>' \'${params.n} a#'${params.n}' ${params.n}#'${params.n}'`,
-		"args":    []any{"first"},
+		"command": "# Don't mind ${params.n}'s comment's quotes.\n" + `printf '%s|' "$1" ${params.x} "<${params.x}>" '<${params.x}>' \'${params.n} a#'${params.n}' ${params.n}#'${params.n}'` +
+			` "$(printf %s ${params.x})"` + "\ncat <<END\nit's ${params.x}\nEND",
+		"args": []any{"first"},
 	})
-	args.separateCommand()
+	var problems diag.List
+	args.separateCommand(&problems)
+	require.Empty(t, problems)
 	call, err := args.Map(scopeOf(map[string]any{"x": value, "n": 7.0}))
 	require.NoError(t, err)
 	argv := []string{"-c", call["command"].(string), "sh"}
@@ -80,5 +83,18 @@ func TestAShellGetsEachValueAsOneUnparsedWord(t *testing.T) {
 	}
 	output, err := exec.Command("sh", argv...).Output()
 	require.NoError(t, err)
-	require.Equal(t, "first|"+value+"|<"+value+">|<"+value+">|'7|a#7|7#7|", string(output))
+	require.Equal(t, "first|"+value+"|<"+value+">|<"+value+">|'7|a#7|7#7|"+value+"|it's "+value+"\n", string(output))
+}
+
+func TestAShellCommandThatCannotTakeItsValuesIsAMistake(t *testing.T) {
+	for command, want := range map[string]string{
+		"echo $((${params.n} + 1))":     "a reference cannot stand in",
+		"cat <<'END'\n${params.n}\nEND": "a reference cannot stand in",
+		`echo "${params.n}`:             "without closing quote",
+	} {
+		var problems diag.List
+		args := mustDecode[Data](t, map[string]any{"command": command})
+		args.separateCommand(&problems)
+		require.ErrorContains(t, problems.Err(), want)
+	}
 }
