@@ -61,7 +61,10 @@ const entrySize = 2000
 // newDiary returns one whose history is long enough to be cached.
 func newDiary(t *testing.T, cache *Cache) *diary {
 	d := &diary{Store: newStore(t), t: t, id: NewID("diary")}
-	d.own(nil, func(s *Session) { s.StartRun(Request{}) })
+	d.own(nil, func(s *Session) {
+		_, refusal := s.StartRun(Request{})
+		require.Nil(t, refusal)
+	})
 	for i := range 2 * leastCached / entrySize {
 		d.write(cache, fmt.Sprint(i))
 	}
