@@ -94,11 +94,14 @@ func TestACommandReachesTheOwnerThroughAnotherReplica(t *testing.T) {
 	w, _ := onRedis(t, slacktest.New(t, slacktest.HTTP))
 	th, _ := w.holdFirstCall()
 	other := w.serve(w.chat)
-	// The replicas get events in turn, so each takes one of these.
-	th.say("//status")
-	th.say("//status")
-	eventually(t, "both are answered", func() bool { return len(th.messages())+len(w.chat.Private(w.requester)) == 2 })
-	require.Contains(t, other.fetch("/metrics"), "towel_store_write_seconds_count 1\n")
+	// The replicas get events in turn, but the echoes of Towel's own posts take turns too.
+	for asked := 2; strings.Contains(other.fetch("/metrics"), "towel_store_write_seconds_count 0\n"); asked += 2 {
+		require.Less(t, asked, 20, "the other replica passes no command on")
+		th.say("//status")
+		th.say("//status")
+		eventually(t, "all are answered", func() bool { return len(th.messages())+len(w.chat.Private(w.requester)) == asked })
+	}
+	require.Contains(t, other.fetch("/metrics"), "towel_sessions_active 0\n")
 	th.say("//stop")
 	th.await("Stopped")
 	require.Len(t, w.model.Requests(), 1)

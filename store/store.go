@@ -28,12 +28,6 @@ type LimitError struct{ Key Key }
 
 func (e *LimitError) Error() string { return e.Key.Scope + "/" + e.Key.Name + " is at its limit" }
 
-// IsRefusal reports whether a write failed one of its own conditions.
-func IsRefusal(err error) bool {
-	_, atLimit := errors.AsType[*LimitError](err)
-	return atLimit || errors.Is(err, ErrConflict)
-}
-
 // Key names a record. A session's records have its id as their scope. Both
 // parts are UTF-8 without NUL, and the scope is not empty.
 type Key struct{ Scope, Name string }
@@ -77,16 +71,11 @@ type Batch struct {
 	Mail []Mail
 }
 
-// Plus returns a batch with another after it. Like append, it may use b's room.
-func (b Batch) Plus(more Batch) Batch {
-	return Batch{append(b.Expect, more.Expect...), append(b.Put, more.Put...), append(b.Add, more.Add...), append(b.Mail, more.Mail...)}
-}
-
 // Add changes a counter: a record that holds a decimal number, 0 if absent.
 type Add struct {
 	Key
 	Delta int64
-	Limit int64 // if above 0, Delta and the value before the batch must not pass it
+	Limit int64 // if above 0, the sum must not pass it
 }
 
 // Mail is input for a session that its sender does not own.

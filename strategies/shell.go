@@ -43,21 +43,23 @@ func (d *Data) separateCommand(problems *diag.List) {
 const standIn = "${0}"
 
 // commandReading joins the pieces of a command with expansions of its arguments,
-// from the one numbered first on. Each yields its value whole, as the quotes around it need.
+// from the one numbered first on. Each yields its value whole, as the quotes around
+// it need. They are copied to variables, since a function or a shift hides them.
 func commandReading(pieces []string, first int) (string, error) {
-	parsed, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX), syntax.KeepComments(true)).Parse(strings.NewReader(strings.Join(pieces, standIn)), "")
+	parsed, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(strings.Join(pieces, standIn)), "")
 	if err != nil {
 		return "", err
 	}
-	forms := expansionsIn(parsed)
-	command, offset := []byte(pieces[0]), len(pieces[0])
+	var copies []byte
+	forms, command, offset := expansionsIn(parsed), []byte(pieces[0]), len(pieces[0])
 	for i, piece := range pieces[1:] {
 		if forms[offset] == "" {
-			return "", errors.New("a reference cannot stand in $((…)), after a backslash, or in a here-document whose end is quoted; move it")
+			return "", errors.New("a reference cannot stand in arithmetic, [[ ]], $'…' or a here-document whose end is quoted, or after a backslash; move it")
 		}
+		copies = fmt.Appendf(copies, "_arg%d=${%[1]d}; ", first+i)
 		command, offset = append(fmt.Appendf(command, forms[offset], first+i), piece...), offset+len(standIn)+len(piece)
 	}
-	return string(command), nil
+	return string(copies) + string(command), nil
 }
 
 // expansionsIn returns, by offset, how an argument can be expanded there. The
@@ -77,18 +79,21 @@ func expansionsIn(command syntax.Node) map[int]string {
 	quoted := func(parts []syntax.WordPart) {
 		for _, part := range parts {
 			if _, expands := part.(*syntax.ParamExp); expands {
-				at(part.Pos().Offset(), `${%d}`)
+				at(part.Pos().Offset(), `${_arg%d}`)
 			}
 		}
 	}
 	for node := range syntax.Preorder(command) {
 		switch n := node.(type) {
-		case *syntax.ArithmExp:
+		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop, *syntax.TestClause:
 			throughout(n, "") // some shells would run what a value holds
 		case *syntax.Comment:
-			throughout(n, `${%d}`)
+			throughout(n, `${_arg%d}`)
 		case *syntax.SglQuoted:
-			throughout(n, `'"${%d}"'`)
+			if n.Dollar {
+				throughout(n, "")
+			}
+			throughout(n, `'"${_arg%d}"'`)
 		case *syntax.DblQuoted:
 			quoted(n.Parts)
 		case *syntax.Redirect:
@@ -96,7 +101,7 @@ func expansionsIn(command syntax.Node) map[int]string {
 				quoted(n.Hdoc.Parts)
 			}
 		case *syntax.ParamExp:
-			at(n.Pos().Offset(), `"${%d}"`)
+			at(n.Pos().Offset(), `"${_arg%d}"`)
 		}
 	}
 	return forms

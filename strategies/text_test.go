@@ -69,7 +69,7 @@ func TestAShellGetsEachValueAsOneUnparsedWord(t *testing.T) {
 	const value = `it's "two" $(echo words); *`
 	args := mustDecode[Data](t, map[string]any{
 		"command": "# Don't mind ${params.n}'s comment's quotes.\n" + `printf '%s|' "$1" ${params.x} "<${params.x}>" '<${params.x}>' \'${params.n} a#'${params.n}' ${params.n}#'${params.n}'` +
-			` "$(printf %s ${params.x})"` + "\ncat <<END\nit's ${params.x}\nEND",
+			` "$(printf %s ${params.x})"` + "\ncat <<END\nit's ${params.x}\nEND\nshift; f() { echo ${params.n}; }; f",
 		"args": []any{"first"},
 	})
 	var problems diag.List
@@ -83,12 +83,13 @@ func TestAShellGetsEachValueAsOneUnparsedWord(t *testing.T) {
 	}
 	output, err := exec.Command("sh", argv...).Output()
 	require.NoError(t, err)
-	require.Equal(t, "first|"+value+"|<"+value+">|<"+value+">|'7|a#7|7#7|"+value+"|it's "+value+"\n", string(output))
+	require.Equal(t, "first|"+value+"|<"+value+">|<"+value+">|'7|a#7|7#7|"+value+"|it's "+value+"\n7\n", string(output))
 }
 
 func TestAShellCommandThatCannotTakeItsValuesIsAMistake(t *testing.T) {
 	for command, want := range map[string]string{
 		"echo $((${params.n} + 1))":     "a reference cannot stand in",
+		"[[ ${params.n} -gt 1 ]]":       "a reference cannot stand in",
 		"cat <<'END'\n${params.n}\nEND": "a reference cannot stand in",
 		`echo "${params.n}`:             "without closing quote",
 	} {

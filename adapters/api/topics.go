@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ const deliveriesKept = 32
 
 // join gives a delivery to a topic's open thread, or opens the next. Threads are
 // numbered, so that deliveries which race, on any replicas, open the same one.
-// After store.ErrConflict it is safe to call again.
+// After store.ErrConflict it is to be called again.
 func (s *Server) join(ctx context.Context, key store.Key, in port.Inbound, quiet time.Duration, closes bool) (delivered, error) {
 	var t topic
 	before, err := s.read(ctx, key, &t)
@@ -55,6 +56,11 @@ func (s *Server) join(ctx context.Context, key store.Key, in port.Inbound, quiet
 		return delivered{}, err
 	case t.Open == "" && closes, slices.Contains(t.Latest, delivery):
 		return delivered{Action: ignored}, nil
+	case t.Open == "" && time.Since(t.Heard) > time.Hour:
+		// Stored as in use first, or retention could change the next thread's number
+		// between two attempts to open it.
+		t.Heard = time.Now()
+		return delivered{}, cmp.Or(s.keep(ctx, key, before, t), store.ErrConflict)
 	case t.Open == "":
 		answer.Action, t.Threads = started, t.Threads+1
 	}
@@ -65,7 +71,11 @@ func (s *Server) join(ctx context.Context, key store.Key, in port.Inbound, quiet
 	if t.Open, t.Heard = answer.ID, time.Now(); closes {
 		answer.Action, t.Open = closed, ""
 	}
-	return answer, s.Store.Write(ctx, store.Batch{Expect: []store.Record{{Key: key, Value: before}}, Put: []store.Record{{Key: key, Value: codec.Encode(t)}}})
+	return answer, s.keep(ctx, key, before, t)
+}
+
+func (s *Server) keep(ctx context.Context, key store.Key, before []byte, t topic) error {
+	return s.Store.Write(ctx, store.Batch{Expect: []store.Record{{Key: key, Value: before}}, Put: []store.Record{{Key: key, Value: codec.Encode(t)}}})
 }
 
 // lapse closes a topic's thread if its run was refused, or is over and all has been quiet.

@@ -41,14 +41,11 @@ func withBooks(t *testing.T, config string, test func(b books)) {
 
 func dollars(usd float64) session.Spend { return session.Spend{USD: usd} }
 
-func sessionOf(user, channel string) *session.Session {
-	run := &session.Run{ID: "run", Requester: port.Person{ID: user}}
-	return &session.Session{ID: user + channel, Now: time.Now(), Head: session.Head{Place: port.Place{Channel: channel}, Runs: []*session.Run{run}}}
-}
-
 // charge begins a person's numbered call in a channel.
 func (b books) charge(user, channel string, id int, most session.Spend) *budget.Charge {
-	return b.Charge(sessionOf(user, channel), &session.Work{ID: id, Run: "run", Reserved: most})
+	run := &session.Run{ID: "run", Requester: port.Person{ID: user}}
+	s := &session.Session{ID: user + channel, Now: time.Now(), Head: session.Head{Place: port.Place{Channel: channel}, Runs: []*session.Run{run}}}
+	return b.Charge(s, &session.Work{ID: id, Run: run.ID, Reserved: most})
 }
 
 func (b books) settle(c *budget.Charge, spent session.Spend) {
@@ -133,20 +130,6 @@ func TestACallRepeatedAfterACrashTakesOverItsReservation(t *testing.T) {
 		b.settle(repeated, dollars(1))
 		require.NoError(b, b.spend("requester", "ops", dollars(2)), "nothing may stay reserved")
 		require.Equal(b, dollars(3), b.spentBy("requester", time.Now()))
-	})
-}
-
-func TestCallsThatAreReservedTogetherMustFitTogether(t *testing.T) {
-	withBooks(t, "{user: {usd: 3}}", func(b books) {
-		s := sessionOf("requester", "ops")
-		calls := []*session.Work{{ID: 1, Run: "run", Reserved: dollars(2)}, {ID: 2, Run: "run", Reserved: dollars(2)}, {ID: 3, Run: "run"}}
-		require.True(b, store.IsRefusal(b.store.Write(b.Context(), b.Reservations(s, calls))))
-		require.NoError(b, b.store.Write(b.Context(), b.Reservations(s, calls[1:])))
-
-		second := b.Charge(s, calls[1])
-		require.NoError(b, second.Reserve(b.Context()), "it has its reservation already")
-		b.settle(second, dollars(1))
-		require.NoError(b, b.spend("requester", "ops", dollars(2)), "nothing may stay reserved")
 	})
 }
 

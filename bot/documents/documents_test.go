@@ -100,6 +100,7 @@ func TestTheLibrarysFoldersCannotBeWritten(t *testing.T) {
 	for _, path := range []string{
 		"recipes/a.yaml", "/strategies/a.yaml", "./Workflows/a.yaml", `scripts\a.js`, "_vance/_VANCE/manuals/a.md", " schedules /a.yaml",
 		"notes/../recipes/a.yaml", "recipes./a.yaml", "ｒｅｃｉｐｅｓ／a.yaml", "re\u200bcipes/a.yaml", "channels/C1/personas/a.md", "", "a\x00b", "a\tb",
+		strings.Repeat("a", 190) + "\ufdfa", // too long once its ligature is spelt out
 	} {
 		require.True(t, d.call("doc_write", args{"path": path, "text": "x"}).Failed, path)
 	}

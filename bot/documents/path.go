@@ -15,11 +15,13 @@ const longestPath = 200
 
 // cleanPath gives each document one spelling, apart from case.
 func cleanPath(written string) (string, error) {
-	if len(written) > longestPath {
+	// Measured as it is stored, which can be longer than it was written.
+	plain := norm.NFKC.String(written)
+	if len(plain) > longestPath {
 		return "", refuse("A path has at most %d bytes.", longestPath)
 	}
 	var parts []string
-	for part := range strings.SplitSeq(strings.ReplaceAll(norm.NFKC.String(written), `\`, "/"), "/") {
+	for part := range strings.SplitSeq(strings.ReplaceAll(plain, `\`, "/"), "/") {
 		switch part = strings.TrimSpace(part); {
 		case part == ".." || strings.ContainsFunc(part, tools.Invisible):
 			return "", refuse("The path %+q holds .. or an invisible character; write it plainly, as in notes/plan.md.", written)

@@ -114,5 +114,8 @@ type Offers struct{ Store store.Store }
 // Offered implements session.Documents.
 func (o Offers) Offered(ctx context.Context, place port.Place, offer port.Offer) (*port.File, error) {
 	d, err := In(o.Store, place).Read(ctx, offer.Path, offer.Version)
+	if _, gone := errors.AsType[Refusal](err); gone {
+		return nil, nil
+	}
 	return d.File(), err
 }

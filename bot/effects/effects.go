@@ -7,18 +7,12 @@ import (
 	"towel/bot/models"
 	"towel/bot/session"
 	"towel/bot/tools"
-	"towel/store"
 )
 
 // Performer implements owner.Performer.
 type Performer struct {
 	Models *models.Caller
 	Tools  *tools.Registry
-}
-
-// Reservations implements owner.Performer.
-func (p *Performer) Reservations(s *session.Session, calls []*session.Work) store.Batch {
-	return p.Models.Ledger.Reservations(s, calls)
 }
 
 // Prepare implements owner.Performer.

@@ -90,17 +90,17 @@ func (c *Caller) Prepare(s *session.Session, w *session.Work) func(context.Conte
 		converses: w.Model.Stream && s.Run(w.Run).Turn, reserved: w.Reserved,
 	}
 	return func(ctx context.Context, draft func(string)) session.Outcome {
-		if err := charge.Reserve(ctx); err != nil {
-			return session.Outcome{Event: engines.ModelFailed{Key: call.key, Reason: port.FailureOf(err).Reason}}
-		}
 		if call.draft = draft; err != nil {
-			return session.Outcome{Event: call.unmade(err), Writes: charge.Settle(session.Spend{})}
+			return session.Outcome{Event: call.unmade(err)}
 		}
 		lane := c.Catalog.slots.take(ctx, call.channel)
 		if lane == nil {
-			return session.Outcome{Event: call.unmade(ctx.Err()), Writes: charge.Settle(session.Spend{})}
+			return session.Outcome{Event: call.unmade(ctx.Err())}
 		}
 		defer c.Catalog.slots.give(lane)
+		if err := charge.Reserve(ctx); err != nil {
+			return session.Outcome{Event: engines.ModelFailed{Key: call.key, Reason: port.FailureOf(err).Reason}}
+		}
 		began := time.Now()
 		event := call.ask(ctx)
 		return session.Outcome{Event: event, Spent: call.spent, Writes: charge.Settle(call.spent), Model: call.model, Took: time.Since(began)}

@@ -60,8 +60,9 @@ func (l watchedLease) Release(ctx context.Context) error {
 }
 
 func (m *Monitor) wrote(began time.Time, err error) {
+	_, atLimit := errors.AsType[*store.LimitError](err)
 	switch {
-	case err == nil, store.IsRefusal(err):
+	case err == nil, atLimit, errors.Is(err, store.ErrConflict):
 		m.writes.Observe(time.Since(began).Seconds())
 	case errors.Is(err, store.ErrLeaseLost):
 		m.leasesLost.Inc()

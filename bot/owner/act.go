@@ -58,20 +58,13 @@ func (o *owner) act() {
 			c.cancel()
 		}
 	}
-	for _, w := range o.unstarted() {
-		o.startCall(w)
+	for _, w := range o.s.Work {
+		if w.Going && o.calls[w] == nil {
+			o.startCall(w)
+		}
 	}
 	o.startSends()
 	o.decorate()
-}
-
-func (o *owner) unstarted() (calls []*session.Work) {
-	for _, w := range o.s.Work {
-		if w.Going && o.calls[w] == nil {
-			calls = append(calls, w)
-		}
-	}
-	return calls
 }
 
 func (o *owner) startCall(w *session.Work) {

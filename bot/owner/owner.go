@@ -142,7 +142,7 @@ func (o *owner) strike() error {
 	if err != nil {
 		return err
 	}
-	return o.commit(store.Batch{})
+	return o.commit()
 }
 
 func (o *owner) setAside() {
@@ -194,6 +194,7 @@ func (o *owner) work() error {
 
 // turn takes all that has happened, commits it as one step, and acts on it.
 func (o *owner) turn(mailed bool) error {
+	hadThread := !o.s.Place.NeedsThread()
 	err := o.s.Step(clock.Now(), func() {
 		o.takeResults()
 		o.takeMail(mailed)
@@ -204,9 +205,12 @@ func (o *owner) turn(mailed bool) error {
 	if err != nil {
 		return err
 	}
-	o.startSends()
+	// A reply to anything in a new thread finds the session only once that is committed.
+	if hadThread {
+		o.startSends()
+	}
 	if canWait := o.s.OnlyReceipts() && len(o.consumed) == 0 && !o.ticked && len(o.calls)+len(o.sending) > 0; !canWait {
-		if err := o.commit(o.pool.Performer.Reservations(o.s, o.unstarted())); err != nil {
+		if err := o.commit(); err != nil {
 			return err
 		}
 	}
@@ -221,21 +225,14 @@ func (o *owner) turn(mailed bool) error {
 }
 
 // commit keeps trying while the store is down, since the step holds results
-// that were paid for. Nothing is acknowledged meanwhile. The optional writes
-// share its sync, and are left out if the store refuses them.
-func (o *owner) commit(optional store.Batch) error {
-	plain, changed := o.s.Changes()
-	if plain.Consumed = o.consumed; !changed && len(o.consumed) == 0 {
+// that were paid for. Nothing is acknowledged meanwhile.
+func (o *owner) commit() error {
+	commit, changed := o.s.Changes()
+	if commit.Consumed = o.consumed; !changed && len(o.consumed) == 0 {
 		return nil
 	}
-	commit := plain
-	commit.Batch = plain.Plus(optional)
 	attempt := func() (struct{}, error) {
 		err := o.lease.Commit(o.ctx, commit)
-		if store.IsRefusal(err) {
-			commit = plain
-			err = o.lease.Commit(o.ctx, commit)
-		}
 		if errors.Is(err, store.ErrLeaseLost) {
 			err = backoff.Permanent(err)
 		}
@@ -267,7 +264,7 @@ func (o *owner) canLeave() bool {
 func (o *owner) handOver() error {
 	o.s.Strikes = -1
 	o.s.Touch()
-	return o.commit(store.Batch{})
+	return o.commit()
 }
 
 func put[K comparable, V any](m *map[K]V, key K, value V) {

@@ -34,9 +34,6 @@ type Lookup = func(context.Context) Handler
 
 // Performer makes model calls and tool calls.
 type Performer interface {
-	// Reservations returns conditional writes that the calls would else have to
-	// make before they begin.
-	Reservations(s *session.Session, calls []*session.Work) store.Batch
 	// Prepare reads what a call needs out of the session. The call reports a
 	// reply's text so far to draft, which is nil if nobody may see it.
 	Prepare(s *session.Session, w *session.Work) (call func(ctx context.Context, draft func(string)) session.Outcome)

@@ -13,7 +13,6 @@ import (
 
 	"towel/bot/port"
 	"towel/bot/session"
-	"towel/store"
 	"towel/store/sqlite"
 )
 
@@ -54,10 +53,6 @@ func (d *slowDesk) keys() []string {
 	return d.handled
 }
 
-type noCalls struct{ Performer }
-
-func (noCalls) Reservations(*session.Session, []*session.Work) store.Batch { return store.Batch{} }
-
 const mostActive = 16
 
 func withPool(t *testing.T, test func(*testing.T, *Pool, *slowDesk)) {
@@ -65,7 +60,7 @@ func withPool(t *testing.T, test func(*testing.T, *Pool, *slowDesk)) {
 		db, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "towel.db"))
 		require.NoError(t, err)
 		desk := &slowDesk{gate: make(chan struct{})}
-		pool := NewPool(Config{Store: db, Env: &session.Env{Store: db, Log: slog.Default()}, Reception: desk, Performer: noCalls{}, MostActive: mostActive})
+		pool := NewPool(Config{Store: db, Env: &session.Env{Store: db, Log: slog.Default()}, Reception: desk, MostActive: mostActive})
 		go pool.Run(t.Context())
 		t.Cleanup(func() {
 			pool.Close(context.Background()) // the test's context has ended by now
@@ -121,7 +116,7 @@ func TestThePoolIsNotAtRestWhileItsMailIsOnTheWay(t *testing.T) {
 	require.NoError(t, err)
 	defer db.Close()
 	desk := new(slowDesk)
-	pool := NewPool(Config{Store: db, Env: &session.Env{Store: db, Log: slog.Default()}, Reception: desk, Performer: noCalls{}, MostActive: mostActive})
+	pool := NewPool(Config{Store: db, Env: &session.Env{Store: db, Log: slog.Default()}, Reception: desk, MostActive: mostActive})
 	in := message("quiet", "first")
 	in.Text = "other"
 	require.NoError(t, pool.Submit(t.Context(), "thread", in))

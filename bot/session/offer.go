@@ -15,6 +15,7 @@ const (
 
 // Documents holds what runs offer.
 type Documents interface {
+	// Offered returns nil for a document that is not there.
 	Offered(context.Context, port.Place, port.Offer) (*port.File, error)
 }
 
@@ -26,8 +27,9 @@ func (r *Run) offer(newest port.Offer) {
 func (s *Session) postOffers(run *Run) {
 	for _, offer := range run.Offers[max(len(run.Offers)-mostOffers, 0):] {
 		file, err := s.env.Documents.Offered(s.ctx, s.Place, offer)
-		Must(err)
-		s.Post(port.Message{File: file})
+		if Must(err); file != nil {
+			s.Post(port.Message{File: file})
+		}
 	}
 	if len(run.Offers) > mostOffers {
 		s.Post(port.Message{Tone: port.Aside, Text: moreOffered})

@@ -201,7 +201,12 @@ func (s *Session) wake() time.Time {
 }
 
 // Write adds unconditional writes to the step's commit.
-func (s *Session) Write(b store.Batch) { s.changed, s.batch = true, s.batch.Plus(b) }
+func (s *Session) Write(b store.Batch) {
+	s.changed = true
+	s.batch.Put = append(s.batch.Put, b.Put...)
+	s.batch.Add = append(s.batch.Add, b.Add...)
+	s.batch.Mail = append(s.batch.Mail, b.Mail...)
+}
 
 // Touch records that the caller has changed the Head.
 func (s *Session) Touch() { s.changed = true }

@@ -24,7 +24,7 @@ func (m *machine) summarise(history, added []engines.Message) (call engines.Call
 	keep, leastGain := keptIfLong, mostMessages/2
 	if m.Crowded {
 		keep, leastGain, m.Crowded, m.Squeezed = keptIfCrowded, 1, false, true
-	} else if len(history)+len(added) <= mostMessages {
+	} else if len(history)+len(added) <= mostMessages+m.Tolerated {
 		return call, false
 	}
 	history = slices.Concat(history, added)
@@ -40,6 +40,7 @@ func (m *machine) summarise(history, added []engines.Message) (call engines.Call
 }
 
 func (m *machine) summarised(p *engines.Process, notes string) []engines.Effect {
+	m.Tolerated = 0
 	summary := engines.Message{Role: engines.User, Speaker: "your notes on the conversation so far", Text: notes}
 	return []engines.Effect{engines.Compact{Summary: summary, Keep: m.Keep}, m.ask(p)}
 }

@@ -73,6 +73,8 @@ type machine struct {
 	Crowded  bool `json:"crowded,omitempty"`
 	Squeezed bool `json:"squeezed,omitempty"`
 	Keep     int  `json:"keep,omitempty"`
+	// Tolerated is how far the history may pass mostMessages, since summaries have failed.
+	Tolerated int `json:"tolerated,omitempty"`
 }
 
 func (m *machine) Step(p *engines.Process, event engines.Event) []engines.Effect {
@@ -166,6 +168,7 @@ func (m *machine) failed(p *engines.Process, e engines.ModelFailed) []engines.Ef
 	switch {
 	case m.Squeezed:
 	case e.Key == summaryKey: // the history was long, and may well fit
+		m.Tolerated = len(p.History) - mostMessages/2
 		return []engines.Effect{m.ask(p)}
 	case e.TooLong:
 		m.Crowded = true

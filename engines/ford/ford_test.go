@@ -52,4 +52,11 @@ func TestALongConversationGoesOnIfItCannotBeSummarised(t *testing.T) {
 	require.NoError(t, s.Perform(call, engines.ModelFailed{Key: call.Key, Reason: "Blocked."}, session.Spend{}))
 	require.NoError(t, s.Reply(s.Calls()[0], "The answer."))
 	require.Equal(t, "The answer.", s.Result().Text)
+
+	turns := 0
+	for call = talk(t, s, "more"); call.Key != "summary"; call = talk(t, s, "more") {
+		require.NoError(t, s.Reply(call, "More."))
+		turns++
+	}
+	require.Equal(t, 50, turns, "a summary is not paid for again at each turn")
 }
