@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/time/rate"
 
 	"towel/bot/outbox"
 	"towel/bot/owner"
@@ -46,6 +47,9 @@ type chat struct {
 	requests []string
 	faults   map[string][]error // by method, in order
 	noFiles  bool
+	latency  time.Duration
+	// quota, if set, refuses what exceeds it. pacer makes that wait.
+	quota, pacer *rate.Limiter
 }
 
 func (c *chat) fail(method string, times int, err error) {
@@ -53,9 +57,15 @@ func (c *chat) fail(method string, times int, err error) {
 }
 
 func (c *chat) request(method string, effect func() error) error {
+	if time.Sleep(c.latency); c.pacer != nil {
+		time.Sleep(c.pacer.Reserve().Delay())
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.requests = append(c.requests, method)
+	if c.quota != nil && !c.quota.Allow() {
+		return rateLimited(time.Second)
+	}
 	if len(c.faults[method]) == 0 {
 		return effect()
 	}

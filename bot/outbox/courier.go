@@ -3,6 +3,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"time"
@@ -34,7 +35,10 @@ type Courier struct {
 
 // New returns a courier for the given platforms.
 func New(chats []port.Chat, log *slog.Logger) *Courier {
-	c := &Courier{platforms: map[string]*platform{}, views: cache.NewLRU[string, *view](mostViews), log: log}
+	c := &Courier{
+		platforms: map[string]*platform{}, views: cache.NewLRU[string, *view](mostViews),
+		holds: holds{routes: map[route]hold{}}, log: log,
+	}
 	for _, chat := range chats {
 		c.platforms[chat.Name()] = newPlatform(chat)
 	}
@@ -64,38 +68,38 @@ func (c *Courier) Working(ctx context.Context, place port.Place, messageID strin
 }
 
 // persist repeats an attempt until it succeeds or is hopeless. Time spent waiting
-// out a rate limit does not count against it.
+// for its turn does not count against it.
 func (t *trip) persist(ctx context.Context, attempt func() error) (session.Receipt, error) {
 	var pauses *backoff.ExponentialBackOff
 	var failing time.Duration
 	for {
-		for held := t.holds.left(t.Place); held > 0 && ctx.Err() == nil; held = t.holds.left(t.Place) {
-			wait.For(ctx, held)
-		}
-		if err := ctx.Err(); err != nil {
-			return session.Receipt{}, err
-		}
-		if err := t.Check(ctx); err != nil {
-			return session.Receipt{}, err
-		}
-		began := time.Now()
-		err := attempt()
-		if err == nil || ctx.Err() != nil {
-			return session.Receipt{}, ctx.Err()
-		}
-		t.log.Warn("a message was not delivered", "key", t.Key, "error", err)
-		switch failure := port.FailureOf(err); {
-		case failure.Kind == port.RateLimited:
-			t.holds.place(t.Place, failure.RetryAfter)
-		case failure.Kind != port.Passing || failing > patience:
-			return session.Receipt{Failure: failure}, nil
-		default:
-			if pauses == nil {
-				pauses = backoff.NewExponentialBackOff()
+		var err, leaseErr error
+		t.inTurn(ctx, func() error {
+			if err, leaseErr = nil, t.Check(ctx); leaseErr != nil {
+				return nil
 			}
-			wait.For(ctx, max(failure.RetryAfter, pauses.NextBackOff()))
-			failing += time.Since(began)
+			began := time.Now()
+			if err = attempt(); err != nil && ctx.Err() == nil {
+				t.log.Warn("a message was not delivered", "key", t.Key, "error", err)
+			}
+			if failed(err, port.Passing) {
+				failing += time.Since(began)
+			}
+			return err
+		})
+		if ended := cmp.Or(ctx.Err(), leaseErr); ended != nil || err == nil {
+			return session.Receipt{}, ended
 		}
+		failure := port.FailureOf(err)
+		if failure.Kind != port.Passing || failing > patience {
+			return session.Receipt{Failure: failure}, nil
+		}
+		if pauses == nil {
+			pauses = backoff.NewExponentialBackOff()
+		}
+		pause := max(failure.RetryAfter, pauses.NextBackOff())
+		wait.For(ctx, pause)
+		failing += pause
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"towel/bot/port"
@@ -13,12 +14,13 @@ import (
 // cautiousQuota leaves room under Slack's limits, which are the tightest.
 var cautiousQuota = port.Quota{Edits: 30, Streams: 10, Appends: 80}
 
-// platform is a chat with its quota for drafts and progress.
+// platform is a chat with the shares of its quota that drafts, progress and a backlog get.
 type platform struct {
 	port.Chat
 	streamer       port.Streamer // or nil
 	streams        *rate.Limiter
 	edits, appends *meter
+	backlog        *semaphore.Weighted
 }
 
 func newPlatform(chat port.Chat) *platform {
@@ -27,7 +29,10 @@ func newPlatform(chat port.Chat) *platform {
 		quota = metered.Quota()
 	}
 	streamer, _ := chat.(port.Streamer)
-	return &platform{Chat: chat, streamer: streamer, streams: perMinute(quota.Streams), edits: newMeter(quota.Edits), appends: newMeter(quota.Appends)}
+	return &platform{
+		Chat: chat, streamer: streamer, backlog: semaphore.NewWeighted(backlogAtOnce),
+		streams: perMinute(quota.Streams), edits: newMeter(quota.Edits), appends: newMeter(quota.Appends),
+	}
 }
 
 func perMinute(n int) *rate.Limiter {
@@ -80,37 +85,4 @@ func (m *meter) allow(channel, key string) bool {
 	}
 	d.served, d.next = now, ""
 	return true
-}
-
-// holds is the channels that a platform has asked to leave alone, and until when.
-type holds struct {
-	mu    sync.Mutex
-	until map[channel]time.Time
-}
-
-type channel struct{ platform, id string }
-
-func (h *holds) place(place port.Place, retryAfter time.Duration) {
-	if retryAfter <= 0 {
-		retryAfter = time.Second
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.until == nil {
-		h.until = map[channel]time.Time{}
-	}
-	now, held := time.Now(), channel{place.Platform, place.Channel}
-	maps.DeleteFunc(h.until, func(_ channel, until time.Time) bool { return until.Before(now) })
-	if until := now.Add(retryAfter); until.After(h.until[held]) {
-		h.until[held] = until
-	}
-}
-
-func (h *holds) left(place port.Place) time.Duration {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if until, held := h.until[channel{place.Platform, place.Channel}]; held {
-		return time.Until(until)
-	}
-	return 0
 }

@@ -32,7 +32,8 @@ func (c *Courier) Show(ctx context.Context, d owner.Delivery) (session.Posting, 
 		t.view = &view{}
 		c.views.Add(d.Key, t.view)
 	}
-	if t.platform == nil || t.view.refused || c.holds.left(d.Place) > 0 || d.Check(ctx) != nil {
+	posts, edits := routeOf(d.Place, session.Publish), routeOf(d.Place, session.Revise)
+	if t.platform == nil || t.view.refused || c.holds.bars(posts) || c.holds.bars(edits) || d.Check(ctx) != nil {
 		return d.Posting, false
 	}
 	err := t.show(ctx)
@@ -40,7 +41,7 @@ func (c *Courier) Show(ctx context.Context, d owner.Delivery) (session.Posting, 
 		c.log.Debug("an update was not shown", "key", d.Key, "error", err)
 	}
 	if failed(err, port.RateLimited) {
-		c.holds.place(d.Place, port.FailureOf(err).RetryAfter)
+		c.holds.place(edits, port.FailureOf(err).RetryAfter)
 	}
 	t.view.refused = failed(err, port.Permanent)
 	return t.Posting, err == nil

@@ -115,5 +115,5 @@ func (o *owner) startSends() {
 // delivery takes a message's key, which has one send in flight at a time.
 func (o *owner) delivery(item session.Item) Delivery {
 	put(&o.sending, item.Key, true)
-	return Delivery{Item: item, Place: o.s.Place, Posting: o.s.Postings[item.Key], Check: o.lease.Check}
+	return Delivery{Item: item, Place: o.s.Place, Posting: o.s.Postings[item.Key], Attended: o.attended, Check: o.lease.Check}
 }

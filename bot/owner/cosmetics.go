@@ -29,7 +29,7 @@ type cosmetics struct {
 }
 
 func (o *owner) decorate() {
-	working := len(o.calls) > 0 || len(o.s.Arrivals) > 0
+	working := o.working()
 	if !working && o.workingOn != "" {
 		o.sign(o.workingOn, false)
 		o.workingOn = ""

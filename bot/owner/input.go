@@ -34,6 +34,7 @@ func (o *owner) takeInputs() {
 	o.unacked, o.inputs = o.inputs, nil
 	o.pool.mu.Unlock()
 	for _, in := range o.unacked {
+		o.attended = true
 		o.accept(in.Inbound)
 	}
 }

@@ -54,6 +54,8 @@ type owner struct {
 	// committed is the session's serial at the last commit. Only what is
 	// numbered up to it may be acted on.
 	committed int
+	// attended says that the owner has had input that did not wait in the store.
+	attended bool
 
 	looking map[*session.Arrival]Handler // nil while the look-up runs
 	calls   map[*session.Work]*call
@@ -163,7 +165,7 @@ func (o *owner) work() error {
 		leaving  bool
 		mailed   bool
 	)
-	tick := time.NewTimer(firstLook)
+	tick := newTicker()
 	defer tick.Stop()
 	for {
 		if err := o.turn(mailed); err != nil {
@@ -175,13 +177,13 @@ func (o *owner) work() error {
 		if leaving && o.canLeave() {
 			return o.handOver()
 		}
+		tick.wind(o.working(), o.s.NextDue)
 		select {
 		case <-o.nudge:
 		case <-o.lease.Mailed():
 			mailed = true
 		case <-tick.C:
-			o.ticked = true
-			tick.Reset(time.Second)
+			o.ticked, tick.rung = true, true
 		case <-draining:
 			draining, overdue = nil, time.After(modelGrace)
 		case <-overdue:
@@ -250,6 +252,9 @@ func (o *owner) commit() error {
 }
 
 func (o *owner) idle() bool { return !o.s.Busy() && len(o.sending) == 0 && len(o.calls) == 0 }
+
+// working reports whether the owner waits for more than its sends.
+func (o *owner) working() bool { return len(o.calls) > 0 || len(o.s.Arrivals) > 0 }
 
 func (o *owner) canLeave() bool {
 	for w := range o.calls {

@@ -56,6 +56,9 @@ type Delivery struct {
 	session.Item
 	Place   port.Place
 	Posting session.Posting
+	// Attended says that input has just come for the session, so that somebody is
+	// likely to be watching. Other messages give way to it.
+	Attended bool
 	// Check must pass before each request to the platform.
 	Check func(context.Context) error
 }

@@ -193,6 +193,11 @@ func (s *Session) wake() time.Time {
 	if s.Busy() {
 		return time.UnixMilli(1)
 	}
+	return s.NextDue()
+}
+
+// NextDue returns the time of the next timer, deadline or reminder, or zero.
+func (s *Session) NextDue() time.Time {
 	if w := s.nextDue(); w != nil {
 		// Rounded up, because the store keeps milliseconds and must not wake it early.
 		return w.due().Add(time.Millisecond).Truncate(time.Millisecond)
