@@ -10,13 +10,8 @@ import (
 	"towel/store"
 )
 
-const (
-	// mostSwept bounds the memory that a sweep takes; the rest come with the next.
-	mostSwept = 20_000
-	// backlog is how many ready sessions make a sweep pointless. It would read them
-	// all again, and whatever else it found would wait behind them.
-	backlog = 1000
-)
+// mostSwept bounds the memory that a sweep takes; the rest come with the next.
+const mostSwept = 20_000
 
 // sessions coordinates owners in memory. The file lock admits one process, so
 // its leases end with it and need not be stored.
@@ -72,12 +67,6 @@ func (s *sessions) take() (id string, ok bool) {
 	return id, true
 }
 
-func (s *sessions) backedUp() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.ready) >= backlog
-}
-
 // Ready implements store.Store.
 func (s *Store) Ready(ctx context.Context) (string, error) {
 	for {
@@ -94,9 +83,6 @@ func (s *Store) Ready(ctx context.Context) (string, error) {
 
 // Sweep implements store.Store.
 func (s *Store) Sweep(ctx context.Context, now time.Time) error {
-	if s.sessions.backedUp() {
-		return nil
-	}
 	due, err := column[string](ctx, s.db, `SELECT session FROM wakes WHERE at <= ? ORDER BY at LIMIT ?`, now.UnixMilli(), mostSwept)
 	s.sessions.mu.Lock()
 	defer s.sessions.mu.Unlock()

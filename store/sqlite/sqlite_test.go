@@ -2,12 +2,9 @@ package sqlite
 
 import (
 	"bytes"
-	"errors"
 	"os"
 	"path/filepath"
-	"strconv"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -49,22 +46,6 @@ func TestAFileHasOneWriterAndAnyReaders(t *testing.T) {
 	value, err := r.Get(t.Context(), key)
 	require.NoError(t, err)
 	require.Equal(t, "7", string(value))
-}
-
-func TestASweepWaitsForABacklogToShrink(t *testing.T) {
-	s, _ := openNew(t)
-	l, err := s.Acquire(t.Context(), "due")
-	require.NoError(t, err)
-	require.NoError(t, errors.Join(l.Commit(t.Context(), store.Commit{Wake: time.UnixMilli(1)}), l.Release(t.Context())))
-	for i := range backlog {
-		s.sessions.offer(strconv.Itoa(i))
-	}
-	require.NoError(t, s.Sweep(t.Context(), time.Now()))
-	require.NotContains(t, s.sessions.ready, "due")
-
-	_, err = s.Ready(t.Context())
-	require.NoError(t, errors.Join(err, s.Sweep(t.Context(), time.Now())))
-	require.Contains(t, s.sessions.ready, "due")
 }
 
 func TestNewerDataIsRefusedAndLeftAlone(t *testing.T) {
