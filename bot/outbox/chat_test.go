@@ -183,9 +183,10 @@ func newStreamingRig(t *testing.T) *rig {
 
 func delivery(channel, key string, m port.Message) owner.Delivery {
 	return owner.Delivery{
-		Item:  session.Item{Key: key, Message: m, Since: time.Now(), Requester: "requester"},
-		Place: port.Place{Platform: "test", Channel: channel, Thread: "thread"},
-		Check: func(context.Context) error { return nil },
+		Item:    session.Item{Key: key, Message: m, Since: time.Now(), Requester: "requester"},
+		Place:   port.Place{Platform: "test", Channel: channel, Thread: "thread"},
+		Waiting: context.Background(),
+		Check:   func(context.Context) error { return nil },
 	}
 }
 

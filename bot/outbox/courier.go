@@ -5,6 +5,7 @@ package outbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -15,7 +16,6 @@ import (
 	"towel/bot/port"
 	"towel/bot/session"
 	"towel/internal/cache"
-	"towel/internal/wait"
 )
 
 const (
@@ -46,16 +46,23 @@ func New(chats []port.Chat, log *slog.Logger) *Courier {
 }
 
 // Deliver implements owner.Courier.
-func (c *Courier) Deliver(ctx context.Context, d owner.Delivery) (session.Receipt, error) {
+func (c *Courier) Deliver(ctx context.Context, d owner.Delivery) (receipt session.Receipt, err error) {
 	t := &trip{Courier: c, Delivery: d, platform: c.platforms[d.Place.Platform], doubtful: d.Posting != session.Posting{}}
 	if t.view, _ = c.views.Peek(d.Key); t.view != nil {
 		c.views.Remove(d.Key)
 	}
 	if t.platform == nil {
 		// Its token may be back at the next start.
-		return t.persist(ctx, func() error { return &port.Failure{Reason: d.Place.Platform + " is not connected"} })
+		receipt, err = t.persist(ctx, func() error { return &port.Failure{Reason: d.Place.Platform + " is not connected"} })
+	} else {
+		receipt, err = t.deliver(ctx, layOut(d.Item, t.Fits))
 	}
-	return t.deliver(ctx, layOut(d.Item, t.Fits))
+	if errors.Is(err, owner.ErrRecalled) {
+		if receipt.Posting = d.Posting; t.uncertain && d.Posting == (session.Posting{}) {
+			receipt.Since = d.Since
+		}
+	}
+	return receipt, err
 }
 
 // Working implements owner.Courier.
@@ -72,23 +79,25 @@ func (c *Courier) Working(ctx context.Context, place port.Place, messageID strin
 func (t *trip) persist(ctx context.Context, attempt func() error) (session.Receipt, error) {
 	var pauses *backoff.ExponentialBackOff
 	var failing time.Duration
+	var ended error
+	try := func() error {
+		if ended = cmp.Or(ctx.Err(), t.Check(ctx)); ended != nil {
+			return nil
+		}
+		began := time.Now()
+		err := attempt()
+		if err != nil && ctx.Err() == nil {
+			t.log.Warn("a message was not delivered", "key", t.Key, "error", err)
+		}
+		if failed(err, port.Passing) {
+			failing += time.Since(began)
+		}
+		return err
+	}
 	for {
-		var err, leaseErr error
-		t.inTurn(ctx, func() error {
-			if err, leaseErr = nil, t.Check(ctx); leaseErr != nil {
-				return nil
-			}
-			began := time.Now()
-			if err = attempt(); err != nil && ctx.Err() == nil {
-				t.log.Warn("a message was not delivered", "key", t.Key, "error", err)
-			}
-			if failed(err, port.Passing) {
-				failing += time.Since(began)
-			}
-			return err
-		})
-		if ended := cmp.Or(ctx.Err(), leaseErr); ended != nil || err == nil {
-			return session.Receipt{}, ended
+		err := t.inTurn(try)
+		if ended = cmp.Or(ctx.Err(), ended); ended != nil || err == nil || errors.Is(err, owner.ErrRecalled) {
+			return session.Receipt{}, cmp.Or(ended, err)
 		}
 		failure := port.FailureOf(err)
 		if failure.Kind != port.Passing || failing > patience {
@@ -98,8 +107,9 @@ func (t *trip) persist(ctx context.Context, attempt func() error) (session.Recei
 			pauses = backoff.NewExponentialBackOff()
 		}
 		pause := max(failure.RetryAfter, pauses.NextBackOff())
-		wait.For(ctx, pause)
-		failing += pause
+		if failing += pause; !t.pause(pause) {
+			return session.Receipt{}, cmp.Or(ctx.Err(), owner.ErrRecalled)
+		}
 	}
 }
 

@@ -21,7 +21,9 @@ type trip struct {
 	owner.Delivery
 	view *view // nil unless the message was shown as a draft or as progress
 	// doubtful says that an earlier owner may have posted the next piece.
-	doubtful    bool
+	doubtful bool
+	// uncertain says that this trip may have posted something that it has no id of.
+	uncertain   bool
 	failedFinds int
 }
 
@@ -51,6 +53,8 @@ func (t *trip) deliverPiece(ctx context.Context, p piece) (session.Receipt, erro
 		posting.Since = t.Since
 	}
 	receipt, err := t.persist(ctx, func() error { return t.send(ctx, p, &posting) })
+	// What has been begun is finished: private pieces could not be looked for.
+	t.Waiting, t.uncertain = ctx, posting != session.Posting{}
 	refused := receipt.Failure != nil && receipt.Failure.Kind == port.Permanent
 	switch receipt.Posting = posting; {
 	case refused && t.Kind == session.Publish && posting.ID != "":

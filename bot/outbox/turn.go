@@ -2,13 +2,13 @@ package outbox
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
+	"towel/bot/owner"
 	"towel/bot/port"
 	"towel/bot/session"
 	"towel/internal/wait"
@@ -39,7 +39,7 @@ type holds struct {
 	routes map[route]hold
 }
 
-// hold has its senders go one at a time. If all went when it ends, all but one
+// hold has its senders go in single file. If all went when it ends, all but one
 // would be refused, and so again for each of them.
 type hold struct {
 	until time.Time
@@ -71,52 +71,65 @@ func (h *holds) on(r route) hold {
 
 func (h *holds) bars(r route) bool { return time.Now().Before(h.on(r).until) }
 
+var errHeld error = &port.Failure{Kind: port.RateLimited}
+
 // inTurn calls try once the platform is ready for it, and again for as long as
-// that meets a rate limit, unless ctx ends.
-func (t *trip) inTurn(ctx context.Context, try func() error) {
-	r := routeOf(t.Place, t.Kind)
-	for done := false; !done && ctx.Err() == nil; {
+// that meets a rate limit.
+func (t *trip) inTurn(try func() error) error {
+	r, err := routeOf(t.Place, t.Kind), errHeld
+	for failed(err, port.RateLimited) {
 		if held := t.holds.on(r); held.lapsed() {
-			done = t.seated(ctx, r, try)
+			err = t.seated(r, try)
 		} else {
-			done = t.inSingleFile(ctx, r, held, try)
+			err = t.inSingleFile(r, held, try)
 		}
 	}
+	return err
 }
 
-// inSingleFile gives up, not done, once the hold has lapsed.
-func (t *trip) inSingleFile(ctx context.Context, r route, held hold, try func() error) (done bool) {
+// inSingleFile leaves the file, with try still to be done, if the hold lapses.
+func (t *trip) inSingleFile(r route, held hold, try func() error) error {
 	queues := []*semaphore.Weighted{held.backlog, held.file}
 	if t.Attended {
 		queues = queues[1:]
 	}
 	for _, queue := range queues {
-		if queue.Acquire(ctx, 1) != nil {
-			return false
+		if !t.enter(queue) {
+			return owner.ErrRecalled
 		}
 		defer queue.Release(1)
 	}
-	for held = t.holds.on(r); !done && !held.lapsed() && wait.For(ctx, time.Until(held.until)); held = t.holds.on(r) {
-		done = t.seated(ctx, r, try)
+	err := errHeld
+	for held = t.holds.on(r); failed(err, port.RateLimited) && !held.lapsed(); held = t.holds.on(r) {
+		if !t.pause(time.Until(held.until)) {
+			return owner.ErrRecalled
+		}
+		err = t.seated(r, try)
 	}
-	return done
+	return err
 }
 
-// seated is not done if there is a rate limit to wait out.
-func (t *trip) seated(ctx context.Context, r route, try func() error) (done bool) {
+func (t *trip) seated(r route, try func() error) error {
 	if !t.Attended && t.platform != nil {
-		if t.backlog.Acquire(ctx, 1) != nil {
-			return false
+		if !t.enter(t.backlog) {
+			return owner.ErrRecalled
 		}
 		defer t.backlog.Release(1)
 	}
-	if ctx.Err() != nil || t.holds.bars(r) {
-		return false
+	if t.holds.bars(r) {
+		return errHeld
 	}
 	err := try()
 	if failed(err, port.RateLimited) {
 		t.holds.place(r, port.FailureOf(err).RetryAfter)
-		return false
 	}
-	return true
+	return err
 }
+
+// enter and pause report false if they have to wait and the trip may not.
+
+func (t *trip) enter(queue *semaphore.Weighted) bool {
+	return queue.TryAcquire(1) || queue.Acquire(t.Waiting, 1) == nil
+}
+
+func (t *trip) pause(d time.Duration) bool { return d <= 0 || wait.For(t.Waiting, d) }

@@ -2,6 +2,7 @@ package owner
 
 import (
 	"context"
+	"errors"
 	"runtime/debug"
 	"sync/atomic"
 	"time"
@@ -63,6 +64,9 @@ func (o *owner) act() {
 			o.startCall(w)
 		}
 	}
+	if o.wouldStay() && !o.leaving {
+		clear(o.recalled)
+	}
 	o.startSends()
 	o.decorate()
 }
@@ -96,7 +100,7 @@ func (o *owner) startCall(w *session.Work) {
 
 func (o *owner) startSends() {
 	for _, item := range o.s.Sendable() {
-		if item.ID > o.committed || o.sending[item.Key] {
+		if item.ID > o.committed || o.sending[item.Key] != nil || o.recalled[item.Key] {
 			continue
 		}
 		d := o.delivery(*item)
@@ -104,8 +108,12 @@ func (o *owner) startSends() {
 			receipt, err := o.pool.Courier.Deliver(o.ctx, d)
 			receipt.At = clock.Now()
 			return func() {
+				if o.returned(item.Key); errors.Is(err, ErrRecalled) {
+					put(&o.recalled, item.Key, true)
+					o.s.Shown(item.Key, receipt.Posting)
+					return
+				}
 				session.Must(err)
-				delete(o.sending, item.Key)
 				o.s.Sent(item, receipt)
 			}
 		})
@@ -114,6 +122,13 @@ func (o *owner) startSends() {
 
 // delivery takes a message's key, which has one send in flight at a time.
 func (o *owner) delivery(item session.Item) Delivery {
-	put(&o.sending, item.Key, true)
-	return Delivery{Item: item, Place: o.s.Place, Posting: o.s.Postings[item.Key], Attended: o.attended, Check: o.lease.Check}
+	waiting, recall := context.WithCancel(o.ctx)
+	put(&o.sending, item.Key, recall)
+	return Delivery{Item: item, Place: o.s.Place, Posting: o.s.Postings[item.Key], Attended: o.attended, Waiting: waiting, Check: o.lease.Check}
+}
+
+// returned gives the key back.
+func (o *owner) returned(key string) {
+	o.sending[key]()
+	delete(o.sending, key)
 }

@@ -91,7 +91,7 @@ func (o *owner) sign(messageID string, on bool) {
 func (o *owner) show(view session.Item) {
 	key, m := view.Key, view.Message
 	queued := slices.ContainsFunc(o.s.Outbox, func(item *session.Item) bool { return item.Key == key })
-	if queued || o.sending[key] || reflect.DeepEqual(o.shown[key], m) {
+	if queued || o.sending[key] != nil || reflect.DeepEqual(o.shown[key], m) {
 		return
 	}
 	view.Since = o.s.Now
@@ -101,7 +101,7 @@ func (o *owner) show(view session.Item) {
 	o.spawn(func() func() {
 		posting, current := o.pool.Courier.Show(o.ctx, d)
 		return func() {
-			delete(o.sending, key)
+			o.returned(key)
 			if o.s.Shown(key, posting); current {
 				put(&o.shown, key, m)
 			}

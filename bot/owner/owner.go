@@ -42,6 +42,8 @@ type owner struct {
 	inputs []input
 	// wanted, guarded likewise, says that the store has offered the session again.
 	wanted bool
+	// line, guarded likewise, is the one in which the owner has a place.
+	line *line
 
 	mu      sync.Mutex
 	results []func()
@@ -59,7 +61,11 @@ type owner struct {
 
 	looking map[*session.Arrival]Handler // nil while the look-up runs
 	calls   map[*session.Work]*call
-	sending map[string]bool // by message key
+	// sending holds, by message key, what recalls each send. recalled is those that have come back.
+	sending  map[string]context.CancelFunc
+	recalled map[string]bool
+	// leaving says that the pool is draining, and has waited long enough for model calls.
+	leaving bool
 	cosmetics
 }
 
@@ -84,7 +90,9 @@ func (o *owner) own() (err error) {
 	if err := o.load(); err != nil {
 		return err
 	}
-	if o.s.Busy() {
+	if !o.s.Postponed.IsZero() {
+		o.resume()
+	} else if o.s.Busy() {
 		if err := o.takeOver(); err != nil {
 			return err
 		}
@@ -162,7 +170,6 @@ func (o *owner) work() error {
 	var (
 		draining = o.pool.draining
 		overdue  <-chan time.Time
-		leaving  bool
 		mailed   bool
 	)
 	tick := newTicker()
@@ -174,10 +181,17 @@ func (o *owner) work() error {
 		if mailed = false; o.idle() {
 			return nil
 		}
-		if leaving && o.canLeave() {
-			return o.handOver()
-		}
 		tick.wind(o.working(), o.s.NextDue)
+		switch {
+		case o.leaving && o.canLeave():
+			return o.handOver()
+		case o.leaving:
+			o.recallSends()
+		case len(o.recalled) > 0 && len(o.sending) == 0:
+			return o.postpone()
+		default:
+			o.giveWay(tick.resting)
+		}
 		select {
 		case <-o.nudge:
 		case <-o.lease.Mailed():
@@ -187,7 +201,7 @@ func (o *owner) work() error {
 		case <-draining:
 			draining, overdue = nil, time.After(modelGrace)
 		case <-overdue:
-			leaving = true
+			o.leaving = true
 		case <-o.ctx.Done():
 			return o.ctx.Err()
 		}

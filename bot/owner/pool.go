@@ -42,7 +42,7 @@ type Performer interface {
 // Courier gets messages to platforms.
 type Courier interface {
 	// Deliver tries until an item is delivered or must be given up. It fails
-	// only if ctx ends or the lease is lost.
+	// only if ctx ends, the lease is lost or the delivery is recalled.
 	Deliver(ctx context.Context, d Delivery) (session.Receipt, error)
 	// Show tries once, if the platform's quota has room, and reports whether the
 	// message is now up to date.
@@ -59,9 +59,14 @@ type Delivery struct {
 	// Attended says that input has just come for the session, so that somebody is
 	// likely to be watching. Other messages give way to it.
 	Attended bool
+	// Waiting ends to recall the delivery. That cuts no request short, only a wait.
+	Waiting context.Context
 	// Check must pass before each request to the platform.
 	Check func(context.Context) error
 }
+
+// ErrRecalled comes with a receipt that says whether the message must be looked for.
+var ErrRecalled = errors.New("the delivery was recalled")
 
 // Config is what a Pool works with.
 type Config struct {
@@ -94,6 +99,8 @@ type Pool struct {
 	owners map[string]*owner
 	// byChannel counts the owners that input has started.
 	byChannel map[string]int
+	lines     map[string]*line
+	places    int // that are taken, in all lines
 	// rest is closed when the last owner leaves.
 	rest   chan struct{}
 	closed bool
@@ -102,7 +109,7 @@ type Pool struct {
 // NewPool returns a pool that takes input at once. Run gives it stored work too.
 func NewPool(config Config) *Pool {
 	p := &Pool{
-		Config: config, owners: map[string]*owner{}, byChannel: map[string]int{},
+		Config: config, owners: map[string]*owner{}, byChannel: map[string]int{}, lines: map[string]*line{},
 		draining: make(chan struct{}), vacancy: make(chan struct{}, 1), cache: session.NewCache(),
 	}
 	p.ctx, p.abort = context.WithCancel(context.Background())
@@ -176,6 +183,9 @@ func (p *Pool) retire(o *owner, well bool) {
 	}
 	if !p.closed && (len(o.inputs) > 0 || o.wanted) {
 		p.start(o.id, o.channel).inputs = o.inputs
+	}
+	if p.vacate(o); well && !o.s.Postponed.IsZero() {
+		p.enqueue(o)
 	}
 	if wait.Wake(p.vacancy); len(p.owners) == 0 && p.rest != nil {
 		close(p.rest)

@@ -52,6 +52,8 @@ type Head struct {
 	Claimants []Claimant `json:"claimants,omitempty"`
 	// Strikes counts the owners that have died since the session last got anywhere.
 	Strikes int `json:"strikes,omitempty"`
+	// Postponed is when to come back to an outbox of which nothing is being sent.
+	Postponed time.Time `json:"postponed,omitzero"`
 	// Spread says that the other records have outgrown their place inside this one.
 	Spread bool `json:"spread,omitempty"`
 }
@@ -190,10 +192,13 @@ func (s *Session) Busy() bool {
 }
 
 func (s *Session) wake() time.Time {
-	if s.Busy() {
+	if s.Busy() && s.Postponed.IsZero() {
 		return time.UnixMilli(1)
 	}
-	return s.NextDue()
+	if due := s.NextDue(); s.Postponed.IsZero() || !due.IsZero() && due.Before(s.Postponed) {
+		return due
+	}
+	return s.Postponed
 }
 
 // NextDue returns the time of the next timer, deadline or reminder, or zero.
