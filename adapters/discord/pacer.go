@@ -2,6 +2,7 @@ package discord
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"net/http"
 	"regexp"
@@ -16,8 +17,13 @@ import (
 	"towel/internal/cache"
 )
 
-// everyRoute is the route of Discord's global limit.
-const everyRoute = "*"
+const (
+	// everyRoute is the route of Discord's global limit.
+	everyRoute = "*"
+	// longestQueue leaves a request most of its time. One that ran out after being
+	// sent would have to be looked for, which takes another request.
+	longestQueue = requestTimeout / 3
+)
 
 // pacer keeps requests within Discord's rate limits. It does not wait for a
 // route that is used up, but says for how long its caller should.
@@ -43,7 +49,9 @@ func (p *pacer) RoundTrip(request *http.Request) (*http.Response, error) {
 		if wait := max(p.wait(everyRoute), p.wait(route)); wait > 0 {
 			return nil, slowDown(wait)
 		}
-		if p.global.Wait(request.Context()) != nil {
+		queueing, cancel := context.WithTimeout(request.Context(), longestQueue)
+		defer cancel()
+		if p.global.Wait(queueing) != nil {
 			return nil, slowDown(time.Second)
 		}
 	}

@@ -4,12 +4,17 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"towel/bot/port"
+	"towel/internal/wait"
 )
 
 func TestAnswersFromDiscordsEdge(t *testing.T) {
@@ -45,4 +50,29 @@ func TestAnswersFromDiscordsEdge(t *testing.T) {
 			require.Equal(t, c.requests, requests.Load())
 		})
 	}
+}
+
+type transport func(*http.Request) (*http.Response, error)
+
+func (t transport) RoundTrip(r *http.Request) (*http.Response, error) { return t(r) }
+
+func TestAQueuedRequestIsNeverLeftInDoubt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api, err := newREST(Config{HTTPClient: &http.Client{Transport: transport(func(r *http.Request) (*http.Response, error) {
+			if !wait.For(r.Context(), 5*time.Second) {
+				return nil, r.Context().Err()
+			}
+			return &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody}, nil
+		})}})
+		require.NoError(t, err)
+		var posting sync.WaitGroup
+		for range 1500 {
+			posting.Go(func() {
+				if err := api.do(t.Context(), http.MethodPost, "/channels/1/messages", nil, nil); err != nil {
+					assert.Equal(t, port.RateLimited, port.FailureOf(err).Kind)
+				}
+			})
+		}
+		posting.Wait()
+	})
 }
