@@ -102,9 +102,10 @@ func (a *answer) add(response *genai.GenerateContentResponse) {
 		a.finish = genai.FinishReasonSafety
 	}
 	for _, candidate := range response.Candidates {
+		candidate = cmp.Or(candidate, new(genai.Candidate)) // a proxy may send null
 		if a.finish = cmp.Or(candidate.FinishReason, a.finish); candidate.Content != nil {
 			for _, part := range candidate.Content.Parts {
-				a.extend(part)
+				a.extend(cmp.Or(part, new(genai.Part)))
 			}
 		}
 	}

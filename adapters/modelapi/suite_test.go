@@ -247,6 +247,14 @@ func TestAnErrorInMidStreamIsAPassingFailure(t *testing.T) {
 	})
 }
 
+func TestNullsInAReplyArePassedOver(t *testing.T) {
+	e := &endpoint{T: t, kind: "gemini"}
+	e.standIn("", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"candidates": [null, {"content": {"parts": [null, {"text": "Seven."}]}, "finishReason": "STOP"}]}`)
+	})
+	require.Equal(t, "Seven.", e.generate(ask(engines.UserText("How many?"))).Message.Text)
+}
+
 func TestARedirectDoesNotTakeTheConversationToAnotherServer(t *testing.T) {
 	forEach(t, func(e *endpoint) {
 		other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { e.Error("the request went to another server") }))
