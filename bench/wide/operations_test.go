@@ -27,7 +27,8 @@ var operationJobs = []*job{
 		name: "reminders", unit: "due at once", usual: 10, through: services, posts: 3,
 		do: func(r *rig) int {
 			r.setReminders()
-			r.restartLater(2 * time.Hour)
+			r.stop()
+			r.startLater(2 * time.Hour)
 			r.awaitAmong(func() []fakechat.Message {
 				shown := r.chat.Thread(r.channel, "")
 				return shown[min(r.size-1, len(shown)):]

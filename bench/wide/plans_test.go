@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"towel/adapters/slack/slacktest"
+	"towel/internal/fakechat"
 	"towel/internal/fakemodel"
 )
 
@@ -57,10 +59,24 @@ var planJobs = []*job{
 		name: "deadlines", unit: "due at once", usual: 100, through: chatWays, posts: 4, library: lapsingCard,
 		do: func(r *rig) int {
 			threads := r.park(r.size)
-			r.restartLater(2 * time.Hour)
+			r.stop()
+			r.startLater(2 * time.Hour)
 			for _, th := range threads {
 				th.await(finished)
 			}
+			return 0
+		},
+	},
+	{
+		name: "deadline-behind", unit: "others that Slack's limits hold up", usual: 100, through: []*way{slackSocket, slackHTTP}, library: lapsingCard,
+		do: func(r *rig) int {
+			r.park(r.size)
+			r.channel = r.chat.AddChannel(fakechat.Channel{})
+			last := r.park(1)[0]
+			r.stop()
+			r.chat.(*slacktest.Server).Metered()
+			r.startLater(2 * time.Hour)
+			last.await(finished)
 			return 0
 		},
 	},

@@ -108,11 +108,10 @@ func (r *rig) stop() {
 	r.server = nil
 }
 
-// restartLater stops the server, and starts it after some time has passed.
-func (r *rig) restartLater(d time.Duration) {
+// startLater starts a stopped server after some time has passed, and measures from there.
+func (r *rig) startLater(d time.Duration) {
 	clock := filepath.Join(r.t.TempDir(), "clock")
 	require.NoError(r.t, os.WriteFile(clock, []byte(d.String()), 0o600))
-	r.stop()
 	r.begin()
 	r.start("TEST_CLOCK=" + clock)
 }

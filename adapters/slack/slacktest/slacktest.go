@@ -156,6 +156,12 @@ func (s *Server) Unmetered() *Server {
 	return s
 }
 
+// Metered puts the limits back.
+func (s *Server) Metered() {
+	defer s.lock()()
+	s.unmetered = false
+}
+
 // Revoke takes scopes away from the bot's token.
 func (s *Server) Revoke(scopes ...string) {
 	defer s.lock()()
