@@ -96,6 +96,7 @@ func New(c Config) *Bot {
 		Performer: &effects.Performer{Models: c.Models, Tools: c.Tools},
 		Courier:   outbox.New(c.Chats, c.Log),
 	})
+	b.chores = append(b.chores, b.Advance)
 	return b
 }
 

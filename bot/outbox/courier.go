@@ -46,23 +46,20 @@ func New(chats []port.Chat, log *slog.Logger) *Courier {
 }
 
 // Deliver implements owner.Courier.
-func (c *Courier) Deliver(ctx context.Context, d owner.Delivery) (receipt session.Receipt, err error) {
+func (c *Courier) Deliver(ctx context.Context, d owner.Delivery) (session.Receipt, error) {
 	t := &trip{Courier: c, Delivery: d, platform: c.platforms[d.Place.Platform], doubtful: d.Posting != session.Posting{}}
 	if t.view, _ = c.views.Peek(d.Key); t.view != nil {
 		c.views.Remove(d.Key)
 	}
 	if t.platform == nil {
 		// Its token may be back at the next start.
-		receipt, err = t.persist(ctx, func() error { return &port.Failure{Reason: d.Place.Platform + " is not connected"} })
-	} else {
-		receipt, err = t.deliver(ctx, layOut(d.Item, t.Fits))
-	}
-	if errors.Is(err, owner.ErrRecalled) {
-		if receipt.Posting = d.Posting; t.uncertain && d.Posting == (session.Posting{}) {
-			receipt.Since = d.Since
+		receipt, err := t.persist(ctx, func() error { return &port.Failure{Reason: d.Place.Platform + " is not connected"} })
+		if errors.Is(err, owner.ErrRecalled) {
+			receipt.Posting = d.Posting
 		}
+		return receipt, err
 	}
-	return receipt, err
+	return t.deliver(ctx, layOut(d.Item, t.Fits))
 }
 
 // Working implements owner.Courier.

@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"towel/bot/owner"
@@ -21,9 +22,7 @@ type trip struct {
 	owner.Delivery
 	view *view // nil unless the message was shown as a draft or as progress
 	// doubtful says that an earlier owner may have posted the next piece.
-	doubtful bool
-	// uncertain says that this trip may have posted something that it has no id of.
-	uncertain   bool
+	doubtful    bool
 	failedFinds int
 }
 
@@ -33,6 +32,9 @@ func (t *trip) deliver(ctx context.Context, pieces []piece) (session.Receipt, er
 		receipt, err := t.deliverPiece(ctx, p)
 		if p.key == t.Key {
 			own = receipt.Posting
+		}
+		if errors.Is(err, owner.ErrRecalled) {
+			return t.recalled(receipt.Posting), err
 		}
 		if err != nil || receipt.Failure != nil {
 			return session.Receipt{Posting: own, Failure: receipt.Failure}, err
@@ -44,6 +46,14 @@ func (t *trip) deliver(ctx context.Context, pieces []piece) (session.Receipt, er
 	return session.Receipt{Posting: own}, nil
 }
 
+// recalled leaves the next trip in doubt if the first piece may have been posted.
+func (t *trip) recalled(first session.Posting) session.Receipt {
+	if none := (session.Posting{}); t.Posting == none && first != none {
+		return session.Receipt{Posting: session.Posting{Since: t.Since}}
+	}
+	return session.Receipt{Posting: t.Posting}
+}
+
 func (t *trip) deliverPiece(ctx context.Context, p piece) (session.Receipt, error) {
 	var posting session.Posting
 	switch {
@@ -53,8 +63,8 @@ func (t *trip) deliverPiece(ctx context.Context, p piece) (session.Receipt, erro
 		posting.Since = t.Since
 	}
 	receipt, err := t.persist(ctx, func() error { return t.send(ctx, p, &posting) })
-	// What has been begun is finished: private pieces could not be looked for.
-	t.Waiting, t.uncertain = ctx, posting != session.Posting{}
+	// Only a first piece can be recalled, so that no private one is sent again.
+	t.Waiting = ctx
 	refused := receipt.Failure != nil && receipt.Failure.Kind == port.Permanent
 	switch receipt.Posting = posting; {
 	case refused && t.Kind == session.Publish && posting.ID != "":

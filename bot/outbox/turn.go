@@ -104,7 +104,8 @@ func (t *trip) inSingleFile(r route, held hold, try func() error) error {
 		if !t.pause(time.Until(held.until)) {
 			return owner.ErrRecalled
 		}
-		err = t.seated(r, try)
+		// It takes no seat, since a reply would then wait behind all who want one.
+		err = t.unlessHeld(r, try)
 	}
 	return err
 }
@@ -116,6 +117,10 @@ func (t *trip) seated(r route, try func() error) error {
 		}
 		defer t.backlog.Release(1)
 	}
+	return t.unlessHeld(r, try)
+}
+
+func (t *trip) unlessHeld(r route, try func() error) error {
 	if t.holds.bars(r) {
 		return errHeld
 	}

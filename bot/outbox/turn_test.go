@@ -1,7 +1,10 @@
 package outbox_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -11,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/time/rate"
 
+	"towel/bot/owner"
 	"towel/bot/port"
 	"towel/bot/session"
 )
@@ -50,7 +54,7 @@ func newSlowRig(t *testing.T) *rig {
 
 func TestAFlood(t *testing.T) {
 	for name, attended := range map[string]bool{"of replies": true, "from the backlog": false} {
-		scenario(t, name+" is refused about once for each message", newSlowRig, func(t *testing.T, r *rig) {
+		scenario(t, name+" is refused at most twice for each message", newSlowRig, func(t *testing.T, r *rig) {
 			r.quota = rate.NewLimiter(1, 1)
 			began := time.Now()
 			r.flood(1, attended)()
@@ -70,11 +74,57 @@ func TestAFlood(t *testing.T) {
 		time.Sleep(time.Minute)
 		require.Less(t, r.timeOfReply(), 3*time.Second)
 	})
-	scenario(t, "that is being paced lets a reply through", newSlowRig, func(t *testing.T, r *rig) {
-		r.pacer = rate.NewLimiter(40, 1)
-		defer r.flood(100, false)()
-		time.Sleep(time.Second)
-		require.Less(t, r.timeOfReply(), time.Second)
+	for name, refusals := range map[string]int{"": 0, " and was refused once": 1} {
+		scenario(t, "that is being paced"+name+" lets a reply through", newSlowRig, func(t *testing.T, r *rig) {
+			r.pacer = rate.NewLimiter(40, 1)
+			r.fail("post", refusals, rateLimited(time.Second))
+			go r.timeOfReply()
+			synctest.Wait()
+			defer r.flood(100, false)()
+			for range 10 {
+				time.Sleep(time.Second / 2)
+				require.Less(t, r.timeOfReply(), 2*time.Second)
+			}
+		})
+	}
+}
+
+// recall delivers an item for an owner that will not wait for it.
+func (r *rig) recall(m port.Message) error {
+	d := delivery("main", "key", m)
+	waiting, cancel := context.WithCancel(r.t.Context())
+	cancel()
+	d.Waiting, d.Posting = waiting, r.posting
+	receipt, err := r.courier.Deliver(r.t.Context(), d)
+	r.posting = receipt.Posting
+	return err
+}
+
+func TestARecall(t *testing.T) {
+	each, text := paragraphs(3)
+	for kind, m := range map[string]port.Message{"reply": {Text: text}, "card": {Text: text, Buttons: []port.Button{{ID: "yes"}}}} {
+		for name, fault := range map[string]error{"a lost response": lost, "a rate limit": rateLimited(time.Minute)} {
+			scenario(t, "of a "+kind+" after "+name+" repeats nothing", newRig, func(t *testing.T, r *rig) {
+				r.fail("post", 1, fault)
+				require.ErrorIs(t, r.recall(m), owner.ErrRecalled)
+				require.Nil(t, r.deliver(session.Item{Message: m}))
+				require.Equal(t, each, r.texts())
+				require.Equal(t, errors.Is(fault, lost), slices.Contains(r.requests, "find"))
+			})
+		}
+	}
+	scenario(t, "keeps a draft to be finished", newRig, func(t *testing.T, r *rig) {
+		r.draft("Half")
+		r.fail("edit", 1, rateLimited(time.Minute))
+		require.ErrorIs(t, r.recall(port.Message{Text: "Whole"}), owner.ErrRecalled)
+		require.Nil(t, r.reply("Whole"))
+		require.Equal(t, []string{"Whole"}, r.texts())
+	})
+	scenario(t, "does not stop a message that need not wait, or is half sent", newRig, func(t *testing.T, r *rig) {
+		r.fail("post", 1, nil)
+		r.fail("post", 1, rateLimited(time.Minute))
+		require.NoError(t, r.recall(port.Message{Text: text}))
+		require.Equal(t, each, r.texts())
 	})
 }
 

@@ -24,7 +24,8 @@ func (o *owner) takeMail(mailed bool) {
 			panic(err)
 		}
 		if o.consumed = append(o.consumed, m.ID); !o.s.Take(opened) {
-			o.accept(opened.Inbound)
+			// Schedules send their triggers as mail, and nobody waits for those.
+			o.accept(opened.Inbound, opened.Trigger == nil)
 		}
 	}
 }
@@ -34,14 +35,16 @@ func (o *owner) takeInputs() {
 	o.unacked, o.inputs = o.inputs, nil
 	o.pool.mu.Unlock()
 	for _, in := range o.unacked {
-		o.attended = true
-		o.accept(in.Inbound)
+		o.accept(in.Inbound, true)
 	}
 }
 
-func (o *owner) accept(in port.Inbound) {
-	if o.pool.Reception.Wants(o.s, in) {
-		o.s.Accept(in)
+func (o *owner) accept(in port.Inbound, awaited bool) {
+	if !o.pool.Reception.Wants(o.s, in) {
+		return
+	}
+	if o.s.Accept(in); awaited {
+		o.attend(in.StoredAt)
 	}
 }
 

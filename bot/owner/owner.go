@@ -43,7 +43,7 @@ type owner struct {
 	// wanted, guarded likewise, says that the store has offered the session again.
 	wanted bool
 	// line, guarded likewise, is the one in which the owner has a place.
-	line *line
+	line string
 
 	mu      sync.Mutex
 	results []func()
@@ -56,8 +56,8 @@ type owner struct {
 	// committed is the session's serial at the last commit. Only what is
 	// numbered up to it may be acted on.
 	committed int
-	// attended says that the owner has had input that did not wait in the store.
-	attended bool
+	// attendedAt is when somebody last wrote, or the work for them was last seen going on.
+	attendedAt time.Time
 
 	looking map[*session.Arrival]Handler // nil while the look-up runs
 	calls   map[*session.Work]*call
@@ -79,6 +79,9 @@ func (o *owner) run() {
 	if err != nil && !errors.Is(err, store.ErrHeld) && o.pool.ctx.Err() == nil {
 		o.pool.Env.Log.Error("gave up a session", "session", o.id, "error", err)
 	}
+	if err == nil {
+		o.pool.handOn(o)
+	}
 	o.pool.retire(o, err == nil)
 }
 
@@ -90,8 +93,9 @@ func (o *owner) own() (err error) {
 	if err := o.load(); err != nil {
 		return err
 	}
-	if !o.s.Postponed.IsZero() {
-		o.resume()
+	if o.s.Postponed != "" {
+		o.s.TakeUp()
+		o.committed = 0
 	} else if o.s.Busy() {
 		if err := o.takeOver(); err != nil {
 			return err
@@ -171,6 +175,7 @@ func (o *owner) work() error {
 		draining = o.pool.draining
 		overdue  <-chan time.Time
 		mailed   bool
+		rung     bool
 	)
 	tick := newTicker()
 	defer tick.Stop()
@@ -181,14 +186,15 @@ func (o *owner) work() error {
 		if mailed = false; o.idle() {
 			return nil
 		}
-		tick.wind(o.working(), o.s.NextDue)
-		switch {
+		tick.wind(rung, o.working(), o.s.NextDue)
+		switch rung = false; {
 		case o.leaving && o.canLeave():
 			return o.handOver()
 		case o.leaving:
 			o.recallSends()
 		case len(o.recalled) > 0 && len(o.sending) == 0:
-			return o.postpone()
+			o.s.Postpone()
+			return o.commit()
 		default:
 			o.giveWay(tick.resting)
 		}
@@ -197,7 +203,7 @@ func (o *owner) work() error {
 		case <-o.lease.Mailed():
 			mailed = true
 		case <-tick.C:
-			o.ticked, tick.rung = true, true
+			o.ticked, rung = true, true
 		case <-draining:
 			draining, overdue = nil, time.After(modelGrace)
 		case <-overdue:

@@ -56,8 +56,7 @@ type Delivery struct {
 	session.Item
 	Place   port.Place
 	Posting session.Posting
-	// Attended says that input has just come for the session, so that somebody is
-	// likely to be watching. Other messages give way to it.
+	// Attended says that somebody is likely to be watching. Other messages give way to it.
 	Attended bool
 	// Waiting ends to recall the delivery. That cuts no request short, only a wait.
 	Waiting context.Context
@@ -98,18 +97,27 @@ type Pool struct {
 	mu     sync.Mutex
 	owners map[string]*owner
 	// byChannel counts the owners that input has started.
-	byChannel map[string]int
-	lines     map[string]*line
-	places    int // that are taken, in all lines
+	byChannel tally
+	// places counts the owners in each line.
+	places tally
 	// rest is closed when the last owner leaves.
 	rest   chan struct{}
 	closed bool
 }
 
+// tally holds no zeros.
+type tally map[string]int
+
+func (t tally) drop(key string) {
+	if t[key]--; t[key] == 0 {
+		delete(t, key)
+	}
+}
+
 // NewPool returns a pool that takes input at once. Run gives it stored work too.
 func NewPool(config Config) *Pool {
 	p := &Pool{
-		Config: config, owners: map[string]*owner{}, byChannel: map[string]int{}, lines: map[string]*line{},
+		Config: config, owners: map[string]*owner{}, byChannel: tally{}, places: tally{},
 		draining: make(chan struct{}), vacancy: make(chan struct{}, 1), cache: session.NewCache(),
 	}
 	p.ctx, p.abort = context.WithCancel(context.Background())
@@ -172,9 +180,8 @@ func (p *Pool) retire(o *owner, well bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.owners, o.id)
-	if p.byChannel[o.channel]--; p.byChannel[o.channel] == 0 {
-		delete(p.byChannel, o.channel)
-	}
+	p.byChannel.drop(o.channel)
+	p.vacate(o)
 	if !well || p.closed {
 		for _, in := range append(o.unacked, o.inputs...) {
 			in.stored <- errNotTaken
@@ -183,9 +190,6 @@ func (p *Pool) retire(o *owner, well bool) {
 	}
 	if !p.closed && (len(o.inputs) > 0 || o.wanted) {
 		p.start(o.id, o.channel).inputs = o.inputs
-	}
-	if p.vacate(o); well && !o.s.Postponed.IsZero() {
-		p.enqueue(o)
 	}
 	if wait.Wake(p.vacancy); len(p.owners) == 0 && p.rest != nil {
 		close(p.rest)

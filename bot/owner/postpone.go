@@ -1,33 +1,45 @@
 package owner
 
-import "time"
+import (
+	"context"
+	"time"
+
+	"towel/bot/session"
+	"towel/store"
+)
 
 // A platform may take hours over a flood of messages. If their owners all waited,
 // they would fill the pool, and every other deadline and schedule would wait
 // with them. So each channel has a line with a few places. An owner that finds
-// none leaves its messages in the store, and is started again when one is free.
+// none postpones its session, which is taken on again when a place is free.
 
-// leastPostponement is how soon the store offers a postponed session, in case
-// this process and its lines are gone by then.
-const leastPostponement = 10 * time.Minute
+// attention is how long somebody is taken to watch a thread, after writing in it
+// and after the work that follows.
+const attention = time.Minute
 
-// line is the sessions of one channel that wait only for its platform.
-type line struct {
-	channel   string
-	places    int // that are taken
-	postponed []string
-}
-
-// giveWay recalls the sends of an owner that has nothing else to do and no place in line.
-func (o *owner) giveWay(resting bool) {
-	if o.wouldStay() {
-		o.pool.leaveLine(o)
-	} else if resting && !o.pool.joinLine(o) {
+// attend restarts the sends that wait, since the answer will be behind them.
+func (o *owner) attend(since time.Time) {
+	was := o.attended()
+	if since.After(o.attendedAt) {
+		o.attendedAt = since
+	}
+	if !was && o.attended() {
 		o.recallSends()
 	}
 }
 
-func (o *owner) wouldStay() bool { return o.attended || o.working() }
+func (o *owner) attended() bool { return o.s.Now.Sub(o.attendedAt) < attention }
+
+func (o *owner) wouldStay() bool { return o.attended() || o.working() }
+
+// giveWay recalls the sends of an owner that has nothing else to do and no place in line.
+func (o *owner) giveWay(resting bool) {
+	if o.wouldStay() {
+		o.pool.handOn(o)
+	} else if resting && !o.pool.join(o) {
+		o.recallSends()
+	}
+}
 
 func (o *owner) recallSends() {
 	for _, recall := range o.sending {
@@ -35,80 +47,70 @@ func (o *owner) recallSends() {
 	}
 }
 
-// postpone doubles the time that the outbox has waited, so that the store offers
-// it only a few times however long the line is.
-func (o *owner) postpone() error {
-	o.s.Postponed = o.s.Now.Add(max(leastPostponement, o.s.Now.Sub(o.s.Outbox[0].Since)))
-	o.s.Touch()
-	return o.commit()
+// Advance fills the places that nobody has handed on, as after a restart.
+func (p *Pool) Advance(ctx context.Context) error {
+	for next := (store.Range{Scope: session.PostponedScope, Limit: 1}); ; {
+		first, err := p.Store.List(ctx, next)
+		if len(first) == 0 {
+			return err
+		}
+		line := session.LineOf(first[0])
+		if err := p.advance(ctx, line); err != nil {
+			return err
+		}
+		next.After = line + "/~"
+	}
 }
 
-// resume sends nothing until the store knows that the postponement is over, since
-// the next owner would not look for it.
-func (o *owner) resume() {
-	o.s.Postponed, o.committed = time.Time{}, 0
-	o.s.Touch()
-}
-
-func (p *Pool) joinLine(o *owner) (hasPlace bool) {
+func (p *Pool) advance(ctx context.Context, line string) error {
+	// Those that have just been given a place may still be listed.
+	waiting, err := p.Store.List(ctx, store.Range{Scope: session.PostponedScope, Prefix: line + "/", Limit: p.mostPlaces() + 1})
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if o.line == nil {
-		if l := p.lineOf(o); p.hasRoom(l) {
-			p.place(o, l)
+	for _, record := range waiting {
+		if id := string(record.Value); p.owners[id] == nil && p.hasRoom(line) && len(p.owners) < p.MostActive && !p.closed {
+			p.place(p.start(id, ""), line)
 		}
 	}
-	return o.line != nil
+	return err
 }
 
-func (p *Pool) leaveLine(o *owner) {
+func (p *Pool) join(o *owner) (hasPlace bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.vacate(o)
+	if line := o.s.Line(); o.line == "" && p.hasRoom(line) {
+		p.place(o, line)
+	}
+	return o.line != ""
 }
+
+// handOn gives an owner's place, if it has one, to the next in line.
+func (p *Pool) handOn(o *owner) {
+	p.mu.Lock()
+	line := p.vacate(o)
+	p.mu.Unlock()
+	if line != "" {
+		_ = p.advance(p.ctx, line) // Advance will try again, and report
+	}
+}
+
+func (p *Pool) mostPlaces() int { return p.MostActive / 16 }
 
 // The methods below need the pool's lock.
 
-func (p *Pool) lineOf(o *owner) *line {
-	channel := o.s.Place.Channel
-	if p.lines[channel] == nil {
-		p.lines[channel] = &line{channel: channel}
-	}
-	return p.lines[channel]
+// hasRoom shares the places among the lines, but leaves none without.
+func (p *Pool) hasRoom(line string) bool {
+	return p.places[line] == 0 || p.places[line] < p.mostPlaces()/len(p.places)
 }
 
-// hasRoom gives each line one place, so that no channel waits for another.
-func (p *Pool) hasRoom(l *line) bool { return l.places == 0 || p.places < p.MostActive/16 }
-
-func (p *Pool) place(o *owner, l *line) {
-	o.line = l
-	l.places++
-	p.places++
+func (p *Pool) place(o *owner, line string) {
+	o.line = line
+	p.places[line]++
 }
 
-func (p *Pool) vacate(o *owner) {
-	if l := o.line; l != nil {
-		o.line = nil
-		l.places--
-		p.places--
-		p.advance(l)
+func (p *Pool) vacate(o *owner) (line string) {
+	if line, o.line = o.line, ""; line != "" {
+		p.places.drop(line)
 	}
-}
-
-func (p *Pool) enqueue(o *owner) {
-	l := p.lineOf(o)
-	l.postponed = append(l.postponed, o.id)
-	p.advance(l)
-}
-
-// advance passes over a session that has an owner, which will queue again if it must.
-func (p *Pool) advance(l *line) {
-	for ; len(l.postponed) > 0 && p.hasRoom(l) && !p.closed; l.postponed = l.postponed[1:] {
-		if id := l.postponed[0]; p.owners[id] == nil {
-			p.place(p.start(id, ""), l)
-		}
-	}
-	if l.places == 0 {
-		delete(p.lines, l.channel)
-	}
+	return line
 }

@@ -2,12 +2,14 @@ package owner_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -82,9 +84,17 @@ func (*strictChat) Edit(context.Context, port.Place, string, string, port.Messag
 // site is a store and a platform, which outlive the pools that work on them.
 type site struct {
 	*strictChat
+	store.Store
 	t    *testing.T
-	db   store.Store
 	want map[string][]string
+	down atomic.Bool
+}
+
+func (s *site) Acquire(ctx context.Context, id string) (store.Lease, error) {
+	if s.down.Load() {
+		return nil, errors.New("the store is down")
+	}
+	return s.Store.Acquire(ctx, id)
 }
 
 func onSite(t *testing.T, name string, test func(*testing.T, *site)) {
@@ -94,7 +104,7 @@ func onSite(t *testing.T, name string, test func(*testing.T, *site)) {
 			require.NoError(t, err)
 			defer db.Close()
 			chat := &strictChat{quota: rate.NewLimiter(1, 20), threads: map[string][]string{}}
-			s := &site{chat, t, db, map[string][]string{}}
+			s := &site{strictChat: chat, Store: db, t: t, want: map[string][]string{}}
 			for i := range flood {
 				s.mail("flood", fmt.Sprint(i))
 			}
@@ -103,23 +113,31 @@ func onSite(t *testing.T, name string, test func(*testing.T, *site)) {
 	})
 }
 
+func inbound(channel, thread, key string) port.Inbound {
+	return port.Inbound{Key: key, Place: port.Place{Platform: "test", Channel: channel, Thread: thread}}
+}
+
+// mail gives a thread input that nobody waits for.
 func (s *site) mail(channel, thread string) {
-	in := port.Inbound{Key: thread, Place: port.Place{Platform: "test", Channel: channel, Thread: thread}}
-	require.NoError(s.t, s.db.Write(s.t.Context(), store.Batch{Mail: []store.Mail{session.Mail{Inbound: in}.To(thread)}}))
+	s.store(inbound(channel, thread, thread))
 	s.want[thread] = []string{thread + "a", thread + "b"}
+}
+
+func (s *site) store(in port.Inbound) {
+	require.NoError(s.t, s.Write(s.t.Context(), store.Batch{Mail: []store.Mail{session.Mail{Inbound: in}.To(in.Place.Thread)}}))
 }
 
 // start returns a pool, and what ends it with some time to drain.
 func (s *site) start() (pool *owner.Pool, stop func(drain time.Duration)) {
 	log := slog.New(slog.DiscardHandler)
 	pool = owner.NewPool(owner.Config{
-		Store: s.db, Env: &session.Env{Store: s.db, Log: log}, MostActive: mostActive,
+		Store: s, Env: &session.Env{Store: s, Log: log}, MostActive: mostActive,
 		Reception: echo{}, Courier: outbox.New([]port.Chat{s.strictChat}, log),
 	})
 	ctx, cancel := context.WithCancel(s.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { pool.Run(ctx) })
-	running.Go(func() { schedule.Sweep(ctx, s.db, log) })
+	running.Go(func() { schedule.Sweep(ctx, s, log, pool.Advance) })
 	return pool, func(drain time.Duration) {
 		cancel()
 		running.Wait()
@@ -149,12 +167,40 @@ func TestAFloodOfMessages(t *testing.T) {
 		require.Zero(t, s.finds, "nothing was in doubt")
 		require.LessOrEqual(t, s.requests, 5*flood)
 	})
-	onSite(t, "gives way to somebody who writes in one of its threads", func(t *testing.T, s *site) {
+	onSite(t, "gives way to somebody who writes in a thread that waits", func(t *testing.T, s *site) {
 		pool, stop := s.start()
 		defer stop(0)
 		require.Empty(t, s.after(time.Minute)["190"])
-		require.NoError(t, pool.Submit(t.Context(), "190", port.Inbound{Key: "again", Place: port.Place{Platform: "test", Channel: "flood", Thread: "190"}}))
+		require.NoError(t, pool.Submit(t.Context(), "190", inbound("flood", "190", "again")))
 		require.Equal(t, []string{"190a", "190b", "againa", "againb"}, s.after(10 * time.Second)["190"])
+	})
+	onSite(t, "gives way to somebody whose message went through the store", func(t *testing.T, s *site) {
+		_, stop := s.start()
+		defer stop(0)
+		time.Sleep(time.Minute)
+		in := inbound("flood", "new", "hello")
+		in.StoredAt = time.Now()
+		s.store(in)
+		require.Equal(t, []string{"helloa", "hellob"}, s.after(5 * time.Second)["new"])
+	})
+	onSite(t, "of answers to people is postponed too, in the end", func(t *testing.T, s *site) {
+		s.quota.SetLimit(0)
+		pool, stop := s.start()
+		defer stop(0)
+		for i := range mostActive {
+			require.NoError(t, pool.Submit(t.Context(), fmt.Sprint("new", i), inbound("flood", fmt.Sprint("new", i), "hello")))
+		}
+		s.after(3 * time.Minute)
+		require.LessOrEqual(t, pool.Active(), mostActive/16)
+	})
+	onSite(t, "goes on after an outage of the store", func(t *testing.T, s *site) {
+		_, stop := s.start()
+		defer stop(0)
+		time.Sleep(time.Minute)
+		s.down.Store(true)
+		time.Sleep(10 * time.Second)
+		s.down.Store(false)
+		require.Equal(t, s.want, s.after(2*flood*time.Second))
 	})
 	onSite(t, "does not hold up a shutdown", func(t *testing.T, s *site) {
 		_, stop := s.start()
@@ -166,14 +212,14 @@ func TestAFloodOfMessages(t *testing.T) {
 	for name, drain := range map[string]time.Duration{"restarts": time.Minute, "crashes": 0} {
 		onSite(t, "is posted once and in order through lost responses and "+name, func(t *testing.T, s *site) {
 			s.lossy = true
-			for _, life := range []time.Duration{time.Second, 3 * time.Second, time.Minute, 11 * time.Minute} {
+			for _, life := range []time.Duration{time.Second, 3 * time.Second, time.Minute, time.Minute} {
 				_, stop := s.start()
 				time.Sleep(life)
 				stop(drain)
 			}
 			_, stop := s.start()
 			defer stop(0)
-			require.Equal(t, s.want, s.after(30*time.Minute))
+			require.Equal(t, s.want, s.after(2*flood*time.Second))
 		})
 	}
 }

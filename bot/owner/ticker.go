@@ -14,17 +14,17 @@ const longestRest = time.Minute
 // sends wait, which a rate limit can make hundreds of owners do for hours.
 type ticker struct {
 	*time.Timer
-	rung, resting bool
+	resting bool
 }
 
 func newTicker() *ticker { return &ticker{Timer: time.NewTimer(firstLook)} }
 
 // wind follows each turn of the owner's.
-func (t *ticker) wind(working bool, nextDue func() time.Time) {
+func (t *ticker) wind(rung, working bool, nextDue func() time.Time) {
 	switch {
-	case t.rung && working:
+	case rung && working:
 		t.Reset(time.Second)
-	case t.rung:
+	case rung:
 		rest := longestRest
 		if due := nextDue(); !due.IsZero() {
 			rest = min(rest, due.Sub(clock.Now()))
@@ -33,5 +33,5 @@ func (t *ticker) wind(working bool, nextDue func() time.Time) {
 	case t.resting:
 		t.Reset(firstLook)
 	}
-	t.rung, t.resting = false, t.rung && !working
+	t.resting = rung && !working
 }

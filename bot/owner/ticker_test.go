@@ -11,13 +11,17 @@ import (
 func TestAnOwnerWakesOnlyWhenItHasReasonTo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var due time.Time
+		var rung bool
 		tick := newTicker()
 		defer tick.Stop()
-		turn := func(working bool) { tick.wind(working, func() time.Time { return due }) }
+		turn := func(working bool) {
+			tick.wind(rung, working, func() time.Time { return due })
+			rung = false
+		}
 		sleep := func() time.Duration {
 			began := time.Now()
 			<-tick.C
-			tick.rung = true
+			rung = true
 			return time.Since(began)
 		}
 

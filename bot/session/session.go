@@ -52,8 +52,8 @@ type Head struct {
 	Claimants []Claimant `json:"claimants,omitempty"`
 	// Strikes counts the owners that have died since the session last got anywhere.
 	Strikes int `json:"strikes,omitempty"`
-	// Postponed is when to come back to an outbox of which nothing is being sent.
-	Postponed time.Time `json:"postponed,omitzero"`
+	// Postponed names the session's record in PostponedScope, if it has one.
+	Postponed string `json:"postponed,omitempty"`
 	// Spread says that the other records have outgrown their place inside this one.
 	Spread bool `json:"spread,omitempty"`
 }
@@ -192,13 +192,10 @@ func (s *Session) Busy() bool {
 }
 
 func (s *Session) wake() time.Time {
-	if s.Busy() && s.Postponed.IsZero() {
+	if s.Busy() && s.Postponed == "" {
 		return time.UnixMilli(1)
 	}
-	if due := s.NextDue(); s.Postponed.IsZero() || !due.IsZero() && due.Before(s.Postponed) {
-		return due
-	}
-	return s.Postponed
+	return s.NextDue()
 }
 
 // NextDue returns the time of the next timer, deadline or reminder, or zero.
