@@ -40,10 +40,7 @@ func (o *owner) takeInputs() {
 }
 
 func (o *owner) accept(in port.Inbound, awaited bool) {
-	if !o.pool.Reception.Wants(o.s, in) {
-		return
-	}
-	if o.s.Accept(in); awaited {
+	if o.pool.Reception.Wants(o.s, in) && o.s.Accept(in) && awaited {
 		o.attend(in.StoredAt)
 	}
 }

@@ -170,7 +170,9 @@ func TestAFloodOfMessages(t *testing.T) {
 	onSite(t, "gives way to somebody who writes in a thread that waits", func(t *testing.T, s *site) {
 		pool, stop := s.start()
 		defer stop(0)
-		require.Empty(t, s.after(time.Minute)["190"])
+		time.Sleep(time.Minute)
+		require.NoError(t, pool.Submit(t.Context(), "190", inbound("flood", "190", "190")))
+		require.Empty(t, s.after(10 * time.Second)["190"], "a redelivery is nobody writing")
 		require.NoError(t, pool.Submit(t.Context(), "190", inbound("flood", "190", "again")))
 		require.Equal(t, []string{"190a", "190b", "againa", "againb"}, s.after(10 * time.Second)["190"])
 	})

@@ -22,10 +22,10 @@ type seen struct {
 const seenInHead = 16
 
 // Accept stores input, unless it has done so before.
-func (s *Session) Accept(in port.Inbound) {
+func (s *Session) Accept(in port.Inbound) (isNew bool) {
 	if in.Key != "" {
 		if s.hasSeen(in.Key) {
-			return
+			return false
 		}
 		if s.Seen.Keys = append(s.Seen.Keys, in.Key); len(s.Seen.Keys) > seenInHead {
 			s.put("seen/"+s.Seen.Keys[0], true)
@@ -36,6 +36,7 @@ func (s *Session) Accept(in port.Inbound) {
 		s.Place = in.Place
 	}
 	s.changed, s.Arrivals = true, append(s.Arrivals, &Arrival{in})
+	return true
 }
 
 func (s *Session) hasSeen(key string) bool {
