@@ -118,7 +118,7 @@ func TestBenjyShowsProgressStopsAndGoesOnAfterAKill(t *testing.T) {
 	progress := th.await("Into German")
 	require.Contains(t, progress.Text, "Into French")
 	require.Contains(t, progress.Text, "working")
-	th.click(progress, "Stop")
+	th.click(th.await("✅ Into French"), "Stop")
 	require.Contains(t, th.await("Items done: 1 of 2.").Text, "Bonjour")
 
 	released.Store(true)
