@@ -64,8 +64,8 @@ func (o *owner) act() {
 			o.startCall(w)
 		}
 	}
-	if o.attended() && o.working() {
-		o.attendedAt = o.s.Now
+	if o.s.Attended() && o.working() {
+		o.s.Watched = o.s.Now
 	}
 	if o.wouldStay() && !o.leaving {
 		clear(o.recalled)
@@ -127,7 +127,7 @@ func (o *owner) startSends() {
 func (o *owner) delivery(item session.Item) Delivery {
 	waiting, recall := context.WithCancel(o.ctx)
 	put(&o.sending, item.Key, recall)
-	return Delivery{Item: item, Place: o.s.Place, Posting: o.s.Postings[item.Key], Attended: o.attended(), Waiting: waiting, Check: o.lease.Check}
+	return Delivery{Item: item, Place: o.s.Place, Posting: o.s.Postings[item.Key], Attended: o.s.Attended(), Waiting: waiting, Check: o.lease.Check}
 }
 
 // returned gives the key back.

@@ -24,8 +24,7 @@ func (o *owner) takeMail(mailed bool) {
 			panic(err)
 		}
 		if o.consumed = append(o.consumed, m.ID); !o.s.Take(opened) {
-			// Schedules send their triggers as mail, and nobody waits for those.
-			o.accept(opened.Inbound, opened.Trigger == nil)
+			o.accept(opened.Inbound)
 		}
 	}
 }
@@ -35,12 +34,12 @@ func (o *owner) takeInputs() {
 	o.unacked, o.inputs = o.inputs, nil
 	o.pool.mu.Unlock()
 	for _, in := range o.unacked {
-		o.accept(in.Inbound, true)
+		o.accept(in.Inbound)
 	}
 }
 
-func (o *owner) accept(in port.Inbound, awaited bool) {
-	if o.pool.Reception.Wants(o.s, in) && o.s.Accept(in) && awaited {
+func (o *owner) accept(in port.Inbound) {
+	if o.pool.Reception.Wants(o.s, in) && o.s.Accept(in) && in.Trigger == nil {
 		o.attend(in.StoredAt)
 	}
 }

@@ -56,8 +56,6 @@ type owner struct {
 	// committed is the session's serial at the last commit. Only what is
 	// numbered up to it may be acted on.
 	committed int
-	// attendedAt is when somebody last wrote, or the work for them was last seen going on.
-	attendedAt time.Time
 
 	looking map[*session.Arrival]Handler // nil while the look-up runs
 	calls   map[*session.Work]*call

@@ -13,24 +13,18 @@ import (
 // with them. So each channel has a line with a few places. An owner that finds
 // none postpones its session, which is taken on again when a place is free.
 
-// attention is how long somebody is taken to watch a thread, after writing in it
-// and after the work that follows.
-const attention = time.Minute
-
 // attend restarts the sends that wait, since the answer will be behind them.
 func (o *owner) attend(since time.Time) {
-	was := o.attended()
-	if since.After(o.attendedAt) {
-		o.attendedAt = since
+	was := o.s.Attended()
+	if since.After(o.s.Watched) {
+		o.s.Watched = since
 	}
-	if !was && o.attended() {
+	if !was && o.s.Attended() {
 		o.recallSends()
 	}
 }
 
-func (o *owner) attended() bool { return o.s.Now.Sub(o.attendedAt) < attention }
-
-func (o *owner) wouldStay() bool { return o.attended() || o.working() }
+func (o *owner) wouldStay() bool { return o.s.Attended() || o.working() }
 
 // giveWay recalls the sends of an owner that has nothing else to do and no place in line.
 func (o *owner) giveWay(resting bool) {

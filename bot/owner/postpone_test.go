@@ -185,6 +185,23 @@ func TestAFloodOfMessages(t *testing.T) {
 		s.store(in)
 		require.Equal(t, []string{"helloa", "hellob"}, s.after(5 * time.Second)["new"])
 	})
+	onSite(t, "gives way to somebody who writes amid hooks, also after an hour's downtime", func(t *testing.T, s *site) {
+		pool, stop := s.start()
+		time.Sleep(time.Minute)
+		for i := range 4 {
+			hook := inbound("flood", fmt.Sprint("hook", i), "alert")
+			hook.Trigger = new(port.Trigger)
+			require.NoError(t, pool.Submit(t.Context(), hook.Place.Thread, hook))
+		}
+		require.NoError(t, pool.Submit(t.Context(), "new", inbound("flood", "new", "hello")))
+		require.NoError(t, pool.Submit(t.Context(), "new", inbound("flood", "new", "again")))
+		stop(time.Minute)
+		require.NotEmpty(t, s.after(time.Hour)["new"])
+		s.quota.SetBurst(1)
+		_, stop = s.start()
+		defer stop(0)
+		require.Len(t, s.after(30 * time.Second)["new"], 4)
+	})
 	onSite(t, "of answers to people is postponed too, in the end", func(t *testing.T, s *site) {
 		s.quota.SetLimit(0)
 		pool, stop := s.start()

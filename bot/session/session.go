@@ -52,6 +52,9 @@ type Head struct {
 	Claimants []Claimant `json:"claimants,omitempty"`
 	// Strikes counts the owners that have died since the session last got anywhere.
 	Strikes int `json:"strikes,omitempty"`
+	// Watched is when a person last wrote, or the work for them was last seen going
+	// on. It is worth no commit of its own.
+	Watched time.Time `json:"watched,omitzero"`
 	// Postponed names the session's record in PostponedScope, if it has one.
 	Postponed string `json:"postponed,omitempty"`
 	// Spread says that the other records have outgrown their place inside this one.
