@@ -12,6 +12,9 @@ import (
 	"towel/internal/wait"
 )
 
+// gathering is how long a result waits for others, which is about what a commit takes.
+const gathering = 2 * time.Millisecond
+
 // call is a model call or a tool call in flight.
 type call struct {
 	cancel  context.CancelFunc
@@ -21,7 +24,15 @@ type call struct {
 
 // spawn does I/O beside the owner. What it returns is run in the owner's next
 // step, and so is a panic, which then costs this session alone.
-func (o *owner) spawn(do func() (result func())) {
+func (o *owner) spawn(do func() (result func())) { o.spawnAmong(nil, do) }
+
+// spawnAmong is spawn for one of several calls that start together, and counts
+// it among those that are out. If they end together too, as quick tools do, they
+// share a step: a commit for the first would only keep the last one waiting.
+func (o *owner) spawnAmong(out *atomic.Int32, do func() (result func())) {
+	if out != nil {
+		out.Add(1)
+	}
 	go func() {
 		growStack()
 		var result func()
@@ -36,6 +47,9 @@ func (o *owner) spawn(do func() (result func())) {
 			o.mu.Lock()
 			o.results = append(o.results, result)
 			o.mu.Unlock()
+			if out != nil && out.Add(-1) > 0 {
+				time.Sleep(gathering)
+			}
 			wait.Wake(o.nudge)
 		}()
 		result = do()
@@ -59,9 +73,10 @@ func (o *owner) act() {
 			c.cancel()
 		}
 	}
+	out := new(atomic.Int32)
 	for _, w := range o.s.Work {
 		if w.Going && o.calls[w] == nil {
-			o.startCall(w)
+			o.startCall(w, out)
 		}
 	}
 	if o.s.Attended() && o.working() {
@@ -74,7 +89,7 @@ func (o *owner) act() {
 	o.decorate()
 }
 
-func (o *owner) startCall(w *session.Work) {
+func (o *owner) startCall(w *session.Work, out *atomic.Int32) {
 	ctx, cancel := context.WithCancel(o.ctx)
 	c := &call{cancel: cancel, started: o.s.Now}
 	var draft func(string)
@@ -86,7 +101,7 @@ func (o *owner) startCall(w *session.Work) {
 	}
 	perform, isTool := o.pool.Performer.Prepare(o.s, w), w.Tool != nil
 	put(&o.calls, w, c)
-	o.spawn(func() func() {
+	o.spawnAmong(out, func() func() {
 		defer cancel()
 		if isTool {
 			if err := o.lease.Check(o.ctx); err != nil {
