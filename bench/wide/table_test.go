@@ -1,6 +1,7 @@
 package wide
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -29,14 +30,23 @@ type cell struct {
 	size int
 }
 
-// table holds what has been measured.
-type table struct{ costs map[cell]cost }
+// table holds what has been measured, as often as -count says.
+type table struct{ costs map[cell][]cost }
 
 func (t *table) add(j *job, w *way, size int, c cost) {
 	if t.costs == nil {
-		t.costs = map[cell]cost{}
+		t.costs = map[cell][]cost{}
 	}
-	t.costs[cell{j, w, size}] = c
+	t.costs[cell{j, w, size}] = append(t.costs[cell{j, w, size}], c)
+}
+
+// median is zero for what has not been measured.
+func (t *table) median(c cell) cost {
+	sorted := slices.SortedFunc(slices.Values(t.costs[c]), func(a, b cost) int { return cmp.Compare(a.cpu, b.cpu) })
+	if len(sorted) == 0 {
+		return cost{}
+	}
+	return sorted[len(sorted)/2]
 }
 
 // print writes Markdown. Growth is the cost of the largest size over that of the
@@ -71,12 +81,12 @@ func (t *table) row(j *job) (row []string, measured bool) {
 	for _, w := range allWays {
 		var figures []string
 		for _, size := range sizes {
-			if c, ok := t.costs[cell{j, w, size}]; ok {
+			if c := t.median(cell{j, w, size}); c.cpu > 0 {
 				figures, measured = append(figures, fmt.Sprint(c.cpu.Round(time.Millisecond).Milliseconds())), true
 			}
 		}
 		row = append(row, strings.Join(figures, " / "))
-		if before, largest := t.costs[cell{j, w, sizes[1]}], t.costs[cell{j, w, sizes[2]}]; before.cpu > 0 {
+		if before, largest := t.median(cell{j, w, sizes[1]}), t.median(cell{j, w, sizes[2]}); before.cpu > 0 {
 			growth = max(growth, float64(largest.cpu)/float64(before.cpu))
 			promptGrowth = max(promptGrowth, float64(largest.prompted)/float64(max(before.prompted, 1)))
 		}
