@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -68,11 +69,21 @@ func start(t testing.TB, settings []string, args ...string) *Server {
 	return s
 }
 
+// reservations keeps the sockets of FreePort open until the process ends.
+var reservations sync.Map
+
 // FreePort is below the ephemeral range, so that no client takes it during a restart.
+// Nor does another test, in any process, since the UDP port of that number stays taken.
 func FreePort() int {
 	for {
 		port := 30_000 + rand.N(2_700)
-		if listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil && listener.Close() == nil {
+		address := "127.0.0.1:" + strconv.Itoa(port)
+		reservation, err := net.ListenPacket("udp", address)
+		if err != nil {
+			continue
+		}
+		reservations.Store(port, reservation)
+		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
 			return port
 		}
 	}
